@@ -1,0 +1,21 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+RUN := $(UV) run --locked --quiet --python $(PYTHON)
+
+.PHONY: demo test lint
+
+demo: $(UV)
+	$(RUN) --no-dev noisect demo
+
+test: $(UV)
+	$(RUN) pytest -q -n auto
+
+lint: $(UV)
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) lint-imports
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet 'uv>=0.9'

@@ -1,0 +1,47 @@
+"""Find the culprit when every test can lie."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from noisect import channels as channels
+    from noisect.beliefs.density import Posterior as Posterior
+    from noisect.errors import InputError as InputError
+    from noisect.errors import NoisectError as NoisectError
+    from noisect.running.find import find_change as find_change
+    from noisect.searches.base import Question as Question
+    from noisect.searches.base import Result as Result
+    from noisect.searches.base import Search as Search
+    from noisect.searches.base import Verdict as Verdict
+    from noisect.searches.bisection import ProbabilisticBisection as ProbabilisticBisection
+    from noisect.searches.change import ChangeResult as ChangeResult
+    from noisect.searches.change import ChangeSearch as ChangeSearch
+
+# Names load on first use, so that `noisect --help` never waits for NumPy.
+_HOMES = {
+    "ChangeResult": "searches.change",
+    "ChangeSearch": "searches.change",
+    "InputError": "errors",
+    "NoisectError": "errors",
+    "Posterior": "beliefs.density",
+    "ProbabilisticBisection": "searches.bisection",
+    "Question": "searches.base",
+    "Result": "searches.base",
+    "Search": "searches.base",
+    "Verdict": "searches.base",
+    "find_change": "running.find",
+}
+_MODULES = ["channels"]
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"noisect.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"noisect.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'noisect' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

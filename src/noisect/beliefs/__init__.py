@@ -1,0 +1,1 @@
+"""Posteriors over where the culprit is."""

@@ -1,0 +1,1 @@
+"""Live progress, and the verdict in words or JSON."""

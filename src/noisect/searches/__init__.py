@@ -1,0 +1,1 @@
+"""A policy a file: what to ask and when to stop."""

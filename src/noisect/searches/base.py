@@ -1,0 +1,183 @@
+"""Ask and tell: what every search has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from numbers import Integral
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from noisect.errors import InputError
+
+Subject = TypeVar("Subject")
+Outcome = TypeVar("Outcome", bound="Result")
+
+# An open question stops holding up later answers once this many per open question overtake it.
+_PATIENCE = 256
+
+
+class Verdict(StrEnum):
+    FOUND = "found"
+    NONE = "none"
+    AMBIGUOUS = "ambiguous"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Question(Generic[Subject]):
+    """One test to run. `key` is all that a journal must keep to make sense of the answer."""
+
+    id: int
+    subject: Subject = field(compare=False)
+    key: Any = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """What a search knows. `reason` says in a sentence why it stopped, or why it has not."""
+
+    verdict: Verdict
+    culprit: Any = None
+    confidence: float
+    candidates: list[Any] = field(default_factory=list)
+    interval: tuple[float, float] | None = None
+    tests: int
+    switches: int
+    reason: str
+
+
+class Search(ABC, Generic[Subject, Outcome]):
+    """Hands out questions and takes their answers, late and in any order.
+
+    Answers count in the order in which they were asked. How soon one arrives often depends on
+    what it says (failures are quick), so counting them on arrival would bias the verdict.
+    """
+
+    def __init__(
+        self, *, confidence: float = 0.95, budget: int | None = None, seed: int | None = None
+    ) -> None:
+        if not 0.5 <= confidence < 1:
+            raise InputError(
+                f"confidence must be at least 0.5 and below 1, such as 0.95; got {confidence}."
+            )
+        if budget is not None and not (isinstance(budget, Integral) and budget >= 0):
+            raise InputError(f"budget must be a whole number of tests, or None; got {budget}.")
+        if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
+            raise InputError(f"seed must be a whole number from 0 up, or None; got {seed}.")
+        self.confidence = confidence
+        self.budget = budget
+        self.tests = 0
+        self.switches = 0
+        self._entropy = np.random.SeedSequence(seed).entropy
+        self._rng = np.random.default_rng(self._entropy)
+        self._open: dict[int, Question[Subject]] = {}
+        self._held: dict[int, tuple[Any, Any]] = {}
+        self._next_id = 0
+        self._next_to_count = 0
+        self._last_place: Any = None
+
+    @property
+    def done(self) -> bool:
+        """Whether there is a verdict, or the budget is spent."""
+        return self._decided() or self._budget_spent()
+
+    @property
+    @abstractmethod
+    def result(self) -> Outcome:
+        """The verdict so far: `undecided` until the stop rule is met."""
+
+    def ask(self, count: int = 1) -> list[Question[Subject]]:
+        """Up to `count` new questions; fewer if the budget or the open questions leave no use."""
+        if self.budget is not None:
+            count = min(count, self.budget - self.tests - len(self._open))
+        questions: list[Question[Subject]] = []
+        while len(questions) < count and not self._decided():
+            chosen = self._choose()
+            if chosen is None:
+                break
+            question = Question(self._next_id, *chosen)
+            self._open[question.id] = question
+            self._next_id += 1
+            questions.append(question)
+        return questions
+
+    def tell(self, question: Question[Subject], answer: Any) -> None:
+        """Give the answer to an open question. None means that it could not be tested."""
+        answer = self.check_answer(answer)
+        self._close(question)
+        self.tests += 1
+        if question.id < self._next_to_count:
+            self._count(question.key, answer)
+        else:
+            self._held[question.id] = (question.key, answer)
+        self._count_held()
+
+    def cancel(self, question: Question[Subject]) -> None:
+        """Withdraw a question that will never be answered, so that nothing waits for it."""
+        self._close(question)
+        self._count_held()
+
+    def restore(self, records: Iterable[tuple[int, Any, Any]]) -> None:
+        """Take up an earlier run's (question id, question key, answer) records, before asking."""
+        for number, key, answer in sorted(records, key=lambda record: record[0]):
+            self.tests += 1
+            self._count(key, self.check_answer(answer))
+            self._next_id = self._next_to_count = number + 1
+        # Reusing the first run's draws would tie the new questions to the old answers.
+        if self._next_id:
+            self._rng = np.random.default_rng(
+                np.random.SeedSequence(self._entropy, spawn_key=(self._next_id,))
+            )
+
+    def check_answer(self, answer: Any) -> Any:
+        """The answer as a plain value, or an InputError if this search cannot use it."""
+        return answer
+
+    @abstractmethod
+    def _choose(self) -> tuple[Subject, Any] | None:
+        """The next (subject, key) given the open questions, or None to wait for answers."""
+
+    @abstractmethod
+    def _learn(self, key: Any, answer: Any) -> None:
+        """Take in one checked answer."""
+
+    @abstractmethod
+    def _decided(self) -> bool:
+        """Whether the stop rule is met."""
+
+    def _place(self, key: Any) -> Any:
+        """Where a question is run: going from one place to another counts as a switch."""
+        return key
+
+    def _budget_spent(self) -> bool:
+        return self.budget is not None and self.tests >= self.budget
+
+    def _undecided_reason(self) -> str:
+        if self._budget_spent():
+            return f"The budget of {self.budget} tests ran out before a verdict."
+        return "The search stopped before a verdict."
+
+    def _close(self, question: Question[Subject]) -> None:
+        if not isinstance(question, Question) or self._open.pop(question.id, None) is None:
+            raise InputError(
+                f"{question!r} is not an open question. Answer each question from ask() once."
+            )
+
+    def _count_held(self) -> None:
+        while self._next_to_count < self._next_id:
+            if self._next_to_count in self._held:
+                self._count(*self._held.pop(self._next_to_count))
+            elif self._next_to_count in self._open and not self._out_of_patience():
+                return
+            self._next_to_count += 1
+
+    def _out_of_patience(self) -> bool:
+        return len(self._held) > _PATIENCE * len(self._open)
+
+    def _count(self, key: Any, answer: Any) -> None:
+        place = (self._place(key),)
+        self.switches += self._last_place is not None and place != self._last_place
+        self._last_place = place
+        self._learn(key, answer)
