@@ -1,0 +1,90 @@
+"""Ending all that a test started, even if it left the test's process group or outlived us."""
+
+import hashlib
+import os
+import signal
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT, Popen
+
+import psutil
+
+_GONE = (psutil.Error, OSError)
+
+
+class ProcessTrees:
+    """Starts the tests of one search, which must have `directory` to itself.
+
+    A test's processes are known by its session, by descent, and by a mark in the environment.
+    Only the mark finds a daemon, which has a session of its own and no parent.
+    """
+
+    def __init__(self, directory: Path) -> None:
+        self._mark = "NOISECT_TEST_" + hashlib.sha256(bytes(directory.resolve())).hexdigest()[:12]
+        self._leaders = directory / "running"
+        self._leaders.mkdir(parents=True, exist_ok=True)
+
+    def end_orphans(self) -> None:
+        """End the tests that an earlier, killed run left behind."""
+        sessions = set()
+        for note in self._leaders.iterdir():
+            with suppress(*_GONE):
+                pid, _, started = note.name.partition("-")
+                # Process ids are reused; start times tell them apart.
+                if str(psutil.Process(int(pid)).create_time()) == started:
+                    sessions.add(int(pid))
+            note.unlink()
+        _end_all(lambda p: os.getsid(p.pid) in sessions or self._mark in p.environ(), {os.getpid()})
+
+    @contextmanager
+    def start(
+        self, name: str, argv: Sequence[str], cwd: Path | None, env: Mapping[str, str] | None
+    ) -> Iterator[Popen[bytes]]:
+        """Run a test with its output on one pipe. Leaving the block ends all that is left of it."""
+        older = set(psutil.pids())
+        # Its own session also keeps the terminal's Ctrl-C from looking like a failure.
+        with Popen(
+            argv,
+            cwd=cwd,
+            env={**(os.environ if env is None else env), self._mark: name},
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=STDOUT,
+            start_new_session=True,
+        ) as leader:
+            note = None
+            try:
+                with suppress(psutil.Error):
+                    started = psutil.Process(leader.pid).create_time()
+                    note = self._leaders / f"{leader.pid}-{started}"
+                    note.touch()
+                yield leader
+            finally:
+                _end_all(
+                    lambda p: os.getsid(p.pid) == leader.pid or p.environ().get(self._mark) == name,
+                    older,
+                )
+                with suppress(OSError):
+                    os.killpg(leader.pid, signal.SIGKILL)
+                if note is not None:
+                    note.unlink(missing_ok=True)
+
+
+def _end_all(belongs: Callable[[psutil.Process], bool], spared: Iterable[int]) -> None:
+    """Kill the processes that belong, and their descendants, until no new one turns up."""
+    seen = set(spared)
+    while True:
+        doomed = []
+        for pid in set(psutil.pids()) - seen:
+            seen.add(pid)
+            with suppress(*_GONE):
+                process = psutil.Process(pid)
+                if belongs(process):
+                    doomed.append(process)
+                    doomed += process.children(recursive=True)
+        if not doomed:
+            return
+        for process in doomed:
+            with suppress(*_GONE):
+                process.kill()

@@ -1,0 +1,84 @@
+"""The one loop: ask, test, record, tell."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from threading import TIMEOUT_MAX
+from time import monotonic
+from typing import Any
+
+from noisect.errors import InputError
+from noisect.searches.base import Outcome, Question, Search, Subject
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a probe may return in place of a bare answer, to say more about the test."""
+
+    answer: Any
+    seconds: float | None = None
+    output: Path | None = None
+
+
+def run(
+    search: Search[Subject, Outcome],
+    probe: Callable[[Subject], Any],
+    *,
+    executor: Executor | None = None,
+    jobs: int = 1,
+    max_time: float | None = None,
+    on_answer: Callable[[Question[Subject], Trial], None] | None = None,
+) -> Outcome:
+    """Drive a search until it is done or `max_time` seconds have passed.
+
+    Up to `jobs` tests run at once on the executor; with none, each runs in the calling thread.
+    `on_answer` sees each answer before the next question is asked. A probe's exception
+    propagates. However the loop ends, it withdraws its open questions, and leaves tests that
+    have started to the owner of the executor.
+    """
+    if not (isinstance(jobs, Integral) and jobs >= 1):
+        raise InputError(f"jobs must be a whole number from 1 up; got {jobs}.")
+    if jobs > 1 and executor is None:
+        raise InputError(f"jobs={jobs} needs an executor, such as ThreadPoolExecutor({jobs}).")
+    if max_time is not None and not max_time >= 0:
+        raise InputError(f"max_time must be a number of seconds, or None; got {max_time}.")
+    deadline = monotonic() + (math.inf if max_time is None else max_time)
+    unanswered: dict[int, Question[Subject]] = {}
+    running: dict[Future[Any], Question[Subject]] = {}
+
+    def take(question: Question[Subject], reply: Any) -> None:
+        trial = reply if isinstance(reply, Trial) else Trial(reply)
+        answer = search.check_answer(trial.answer)
+        del unanswered[question.id]
+        search.tell(question, answer)
+        if on_answer is not None:
+            on_answer(question, Trial(answer, trial.seconds, trial.output))
+
+    try:
+        while not search.done and monotonic() < deadline:
+            questions = search.ask(jobs - len(running))
+            for question in questions:
+                unanswered[question.id] = question
+            if not unanswered:
+                break
+            if executor is None:
+                take(questions[0], probe(questions[0].subject))
+                continue
+            for question in questions:
+                running[executor.submit(probe, question.subject)] = question
+            patience = min(deadline - monotonic(), TIMEOUT_MAX)
+            finished, _ = wait(running, patience, FIRST_COMPLETED)
+            # Answers before errors, so that one broken test loses no finished one.
+            for future in sorted(finished, key=lambda f: (bool(f.exception()), running[f].id)):
+                if not search.done:
+                    take(running.pop(future), future.result())
+        # Read before withdrawing: that releases answers which overtook the slow tests.
+        return search.result
+    finally:
+        for future in running:
+            future.cancel()
+        for question in unanswered.values():
+            search.cancel(question)
