@@ -1,0 +1,149 @@
+"""Places in which to test a commit: a pool of worktrees, or the user's own checkout."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from noisect.probes.git.head import BorrowedHead, recover_head
+from noisect.probes.git.relocation import Relocation
+from noisect.probes.git.repository import Repository, listed, neutral_environment
+from noisect.probes.git.staleness import Snapshot
+from noisect.probes.git.worktree import Worktree, delete_folder, remove_worktree
+
+_SCRATCH_PREFIX = "noisect-worktrees-"
+
+
+@dataclass(frozen=True)
+class Place:
+    """How to run the command so that it tests one commit."""
+
+    argv: list[str]
+    cwd: Path
+    env: dict[str, str]
+
+
+@dataclass(eq=False)
+class _Slot:
+    worktree: Worktree
+    place: Place
+    commit: str | None = None
+    snapshot: Snapshot | None = None
+
+
+class Worktrees:
+    """Up to `slots` worktrees, made when needed, reused, and removed at the end.
+
+    They lie outside the checkout, where tools that search parent folders find nothing of it.
+    """
+
+    def __init__(
+        self, repo: Repository, command: Sequence[str], directory: Path, slots: int = 1
+    ) -> None:
+        self._repo = repo
+        self._command = command
+        self._size = slots
+        self._idle: list[_Slot] = []  # Least recently used first.
+        self._freed = threading.Condition()
+        self._registering = threading.Lock()
+
+    def __enter__(self) -> Self:
+        _remove_abandoned(self._repo)
+        with ExitStack() as stack:
+            scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX)).resolve()
+            stack.callback(delete_folder, scratch)
+            stack.enter_context(_claim(scratch))
+            self._relocation = moved = Relocation(self._repo, self._command, scratch)
+            for number in range(self._size):
+                path = scratch / str(number) / self._repo.root.name
+                stack.callback(remove_worktree, self._repo, path)
+                place = Place(moved.argv(path), moved.cwd(path), moved.env(path))
+                self._idle.append(_Slot(Worktree(self._repo, path), place))
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @contextmanager
+    def at(self, commit: str) -> Iterator[Place]:
+        with self._freed:
+            self._freed.wait_for(lambda: self._idle)
+            slot = next((slot for slot in self._idle if slot.commit == commit), self._idle[0])
+            self._idle.remove(slot)
+        try:
+            if not (slot.commit == commit and slot.snapshot and slot.snapshot.holds()):
+                self._prepare(slot, commit)
+            yield slot.place
+        finally:
+            with self._freed:
+                self._idle.append(slot)
+                self._freed.notify()
+
+    def _prepare(self, slot: _Slot, commit: str) -> None:
+        slot.commit = None
+        if not slot.worktree.exists:
+            with self._registering:  # Git can trip over a worktree that is half added.
+                slot.worktree.create(commit)
+        files = slot.worktree.check_out(commit)
+        files += self._relocation.furnish(slot.worktree.path, files)
+        # A folder's stamp changes when a test leaves a file in it.
+        folders = {file.rpartition(os.sep)[0] for file in files}
+        slot.commit, slot.snapshot = commit, Snapshot([*files, *folders])
+
+
+def _claim(scratch: Path) -> BaseFileLock:
+    """Held for as long as the process that owns these worktrees lives."""
+    return FileLock(scratch / "lock", timeout=0, thread_local=False)
+
+
+def _remove_abandoned(repo: Repository) -> None:
+    """Remove the worktrees of killed searches, whatever their command was."""
+    for line in repo.git("worktree", "list", "--porcelain").split("\n"):
+        path = Path(line.removeprefix("worktree "))
+        scratch = path.parent.parent
+        if line.startswith("worktree ") and scratch.name.startswith(_SCRATCH_PREFIX):
+            with suppress(Timeout, PermissionError), _claim(scratch):
+                remove_worktree(repo, path)
+                delete_folder(scratch)
+
+
+class InPlace:
+    """The user's own checkout, for one test at a time. HEAD is put back at the end."""
+
+    def __init__(self, repo: Repository, command: Sequence[str], directory: Path) -> None:
+        self._repo = repo
+        self._head = BorrowedHead(repo)
+        env = neutral_environment()
+        env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode must lie where a switch can remove it.
+        self._place = Place(list(command), repo.cwd, env)
+        self._turn = threading.Lock()
+        self._commit: str | None = None
+        self._snapshot = Snapshot([])
+
+    def __enter__(self) -> Self:
+        recover_head(self._repo)
+        self._head.borrow()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._head.give_back()
+
+    @contextmanager
+    def at(self, commit: str) -> Iterator[Place]:
+        with self._turn:
+            if commit != self._commit or not self._snapshot.holds():
+                self._commit = None
+                self._head.move(commit)
+                self._place.cwd.mkdir(parents=True, exist_ok=True)
+                names = listed(self._repo.git("ls-files", "-z", "--recurse-submodules"))
+                files = [f"{self._repo.root}/{name}" for name in names]
+                self._commit = commit
+                self._snapshot = Snapshot([*files, str(self._repo.git_dir / "HEAD")])
+            yield self._place

@@ -1,0 +1,90 @@
+"""Runs as `sitecustomize` in the test's Python: imports from the checkout go to the worktree.
+
+An editable install would otherwise test the user's code at every commit. That Python may be old
+and lack noisect, so this file stands alone. It avoids pathlib, which would slow every start.
+"""
+# ruff: noqa: PTH
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def is_environment(folder: str) -> bool:
+    """Whether a folder holds installed tools, and not the project's code."""
+    return os.path.basename(folder) in ("node_modules", ".git") or any(
+        os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta")
+    )
+
+
+class Redirect:
+    def __init__(self, checkout: str, worktree: str) -> None:
+        self.checkout = checkout
+        self.worktree = worktree
+
+    def moved(self, path: str) -> str:
+        """The path's twin in the worktree, if it is the checkout's own code."""
+        real = folder = os.path.realpath(path)
+        if not (real + os.sep).startswith(self.checkout + os.sep):
+            return path
+        while folder != self.checkout:
+            if is_environment(folder) or folder == self.worktree:
+                return path
+            folder = os.path.dirname(folder)
+        return self.worktree + real[len(self.checkout) :]
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        """Catch what sys.path does not show, such as the finders of setuptools and Hatch."""
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
+        spec = next(filter(None, specs), None)
+        if spec is None or not spec.has_location or not spec.origin:
+            return spec
+        twin = self.moved(spec.origin)
+        if twin == spec.origin:
+            return spec
+        folder = os.path.dirname(twin)
+        if spec.submodule_search_locations is not None:
+            if os.path.basename(folder) != name.rpartition(".")[2] and os.path.exists(twin):
+                from importlib.util import spec_from_file_location
+
+                return spec_from_file_location(name, twin)  # A package named unlike its folder.
+            folder = os.path.dirname(folder)
+        found = PathFinder.find_spec(name, [folder, *self.layouts()])
+        if found is None:
+            raise ModuleNotFoundError(f"No module named {name!r} at this commit", name=name)
+        return found
+
+    def layouts(self) -> list[str]:
+        """Where packages lie before and after a project moves them into src/."""
+        return [self.worktree, os.path.join(self.worktree, "src")]
+
+
+def install() -> None:
+    redirect = Redirect(os.environ["NOISECT_CHECKOUT"], os.environ["NOISECT_WORKTREE"])
+    here = os.path.dirname(__file__)
+    before = [entry for entry in sys.path if entry != here]
+    sys.path[:] = map(redirect.moved, before)
+    source = redirect.layouts()[1]
+    if source in sys.path and not os.path.isdir(source):
+        sys.path[sys.path.index(source)] = redirect.worktree
+    elif redirect.checkout in before and os.path.isdir(source):
+        sys.path.append(source)
+    sys.meta_path.insert(0, redirect)
+
+    # Let the sitecustomize that this file hides have its turn.
+    ours = sys.modules.pop(__name__)
+    try:
+        __import__(__name__)
+    except ImportError:
+        sys.modules[__name__] = ours
+
+
+if __name__ == "sitecustomize" and "NOISECT_WORKTREE" in os.environ:
+    install()

@@ -1,0 +1,46 @@
+"""Keeping what was built from one commit from passing for another's."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from noisect.probes.git.repository import git, listed
+
+_CLOCK_TICK = 0.02  # File times come from a clock that may lag by this many seconds.
+
+
+def outdate_products(tree: Path, started: float) -> None:
+    """Make untracked files look older than the sources that were checked out since `started`.
+
+    Python and some makes compare times in whole seconds, so they miss a quick switch.
+    """
+    second = int(started - _CLOCK_TICK)
+    for name in listed(git(tree, "ls-files", "-z", "--others")):
+        product = tree / name
+        with suppress(OSError):  # Gone meanwhile, or the folder still has other files.
+            if product.parent.name == "__pycache__":
+                source = product.parent.parent / f"{product.name.partition('.')[0]}.py"
+                if not source.exists() or source.stat().st_mtime >= second:
+                    product.unlink()
+                    os.removedirs(product.parent)  # An empty folder would import as a package.
+            elif product.lstat().st_mtime >= second:
+                os.utime(product, (second - 1, second - 1), follow_symlinks=False)
+
+
+class Snapshot:
+    """Tells whether some files or folders have changed, without starting a process."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._stamps = {path: _stamp(path) for path in paths}
+
+    def holds(self) -> bool:
+        return all(_stamp(path) == stamp for path, stamp in self._stamps.items())
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return status.st_ctime_ns, status.st_size
