@@ -1,0 +1,118 @@
+"""What every searching command does: take up the journal, test, and print the verdict."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import click
+
+from noisect.cli.options import SearchOptions
+from noisect.probes.command import CommandRunner
+from noisect.report.base import Report, as_json
+from noisect.report.progress import progress_for, say
+from noisect.report.text import counted, printable
+from noisect.running.journal import Journal
+from noisect.running.loop import Trial, run
+from noisect.searches.base import Outcome, Question, Search, Subject, Verdict
+
+EXIT_CODES = {Verdict.FOUND: 0, Verdict.NONE: 1, Verdict.AMBIGUOUS: 3, Verdict.UNDECIDED: 3}
+
+
+@contextmanager
+def open_search(
+    home: Path, kind: str, identity: Mapping[str, Any], options: SearchOptions
+) -> Iterator["OpenSearch"]:
+    """Hold the journal of one search. `identity` is all that gives its answers their meaning."""
+    timeouts = {"timeout": options.timeout, "on_timeout": options.on_timeout}
+    with Journal(
+        home, kind, {**identity, **timeouts}, seed=options.seed, restart=options.restart
+    ) as journal:
+        try:
+            yield OpenSearch(journal, options)
+        except KeyboardInterrupt as interruption:
+            interruption.add_note(f"The answers so far are kept. {_how_to_go_on(options)}.")
+            raise
+
+
+class OpenSearch:
+    """A journal, and a runner for the probe's commands. `settings` go to the search's class."""
+
+    def __init__(self, journal: Journal, options: SearchOptions) -> None:
+        self._journal = journal
+        self._options = options
+        self._limit_reached: str | None = None
+        self.directory = journal.directory
+        self.settings: dict[str, Any] = {
+            "confidence": options.confidence,
+            "budget": options.budget,
+            "seed": journal.seed,
+        }
+        self.runner = CommandRunner(
+            journal.directory,
+            journal.outputs,
+            timeout=options.timeout,
+            skip_timeouts=options.on_timeout == "skip",
+        )
+
+    def run(
+        self,
+        search: Search[Subject, Outcome],
+        probe: Callable[[Subject], Trial],
+        report: Report[Outcome],
+    ) -> Outcome:
+        """Go on from the journal's answers. No test is left running when this ends."""
+        jobs, max_time = self._options.jobs, self._options.max_time
+        started = monotonic()
+        if records := self._journal.records():
+            say(f"Resuming after {counted(len(records), 'test')} (--restart starts anew).")
+            search.restore(record[:3] for record in records)
+
+        with progress_for(report, search.tests) as progress, ThreadPoolExecutor(jobs) as executor:
+
+            def on_answer(question: Question[Subject], trial: Trial) -> None:
+                self._journal.append(question, trial)
+                progress.count_test()
+
+            try:
+                result = run(
+                    search,
+                    probe,
+                    executor=executor,
+                    jobs=jobs,
+                    max_time=max_time,
+                    on_answer=on_answer,
+                )
+            finally:
+                self.runner.stop()
+
+        if result.verdict == Verdict.UNDECIDED:
+            if search.budget is not None and result.tests >= search.budget:
+                self._limit_reached = " with a larger --budget"
+            elif max_time is not None and monotonic() - started >= max_time:
+                self._limit_reached = ""
+                result = replace(result, reason="The time limit came before a verdict.")
+        return result
+
+    def conclude(self, result: Outcome, report: Report[Outcome]) -> int:
+        """Print the result, and give the exit code."""
+        example = report.example(result, self._journal.records())
+        output = self.directory / example.output if example and example.output else None
+        if self._options.json:
+            where = {"output": output, "journal": self._journal.path, "seed": self._journal.seed}
+            click.echo(as_json(result, **where))
+        else:
+            click.echo(printable(report.words(result, output)))
+        # Only now: a verdict that nobody saw is printed again by the next run.
+        if self._limit_reached is None:
+            self._journal.finish(result.verdict)
+        else:
+            say(f"{_how_to_go_on(self._options)}{self._limit_reached}.")
+        return EXIT_CODES[result.verdict]
+
+
+def _how_to_go_on(options: SearchOptions) -> str:
+    return "To go on, run the same command" + (" without --restart" if options.restart else "")

@@ -1,0 +1,43 @@
+"""What a kind of search must say for itself, and the result as JSON."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Generic
+
+from noisect.running.journal import Record
+from noisect.searches.base import Outcome
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A search in mid-course. All of it is plain text, never markup."""
+
+    summary: str  # the whole state in a line, for a log
+    rows: Sequence[tuple[str, str]]  # (label, text) for the live view
+    tests_left: int | None = None
+
+
+class Report(ABC, Generic[Outcome]):
+    @abstractmethod
+    def snapshot(self, width: int) -> Snapshot:
+        """The state now, for rows whose text has `width` columns."""
+
+    @abstractmethod
+    def words(self, result: Outcome, output: Path | None) -> str:
+        """The verdict, fit to paste into a bug report. `output` is that of the `example`."""
+
+    @abstractmethod
+    def example(self, result: Outcome, records: Sequence[Record]) -> Record | None:
+        """The test whose output shows the symptom best."""
+
+
+def as_json(result: Any, **more: Any) -> str:
+    """One object with the result's fields."""
+    return json.dumps(asdict(result) | more, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,105 @@
+"""A search for a change, in pictures and words."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from noisect.noise.rates import Counts
+from noisect.report.base import Report, Snapshot
+from noisect.report.text import chance, counted, rate
+from noisect.running.journal import Record
+from noisect.searches.base import Verdict
+from noisect.searches.change import ChangeResult, ChangeSearch
+
+_BARS = "▁▂▃▄▅▆▇█"
+_MOST_BINS = 72
+_SUSPECTS = 3
+_LISTED = 10
+
+
+class ChangeReport(Report[ChangeResult]):
+    """`describe` gives a version's name in a line, and `command` is the test as it was typed."""
+
+    def __init__(
+        self, search: ChangeSearch, describe: Callable[[Any], str], command: str, noun: str
+    ) -> None:
+        self._search = search
+        self._describe = cache(describe)
+        self._command = command
+        self._noun = noun
+
+    def snapshot(self, width: int) -> Snapshot:
+        bins = min(width, _MOST_BINS)
+        now = self._search.progress(bins=bins)
+        suspects = [
+            f"{chance(probability):>5}  {self._describe(version)}"
+            for version, probability in now.suspects[:_SUSPECTS]
+        ]
+        rates = f"{rate(now.rate_before)} before, {rate(now.rate_after)} after"
+        rows = [
+            ("Belief", _bars(now.profile, bins)),
+            ("", "good" + "bad".rjust(bins - 4)),
+            *(("" if rank else "Suspects", text) for rank, text in enumerate(suspects)),
+            ("", f"{chance(now.no_change):>5}  no change"),
+            ("Failures", rates),
+        ]
+        leader = "".join(f"{self._describe(v)} at {chance(p)}; " for v, p in now.suspects[:1])
+        summary = f"{leader}no change at {chance(now.no_change)}; fails {rates}"
+        return Snapshot(summary, rows, now.tests_left)
+
+    def example(self, result: ChangeResult, records: Sequence[Record]) -> Record | None:
+        failures = [record for record in reversed(records) if record.answer]
+        if result.direction is not None:
+            # The other side's failures may have another cause.
+            worse = result.direction == "worse"
+            failures = [r for r in failures if self._search.changed(r.key) == worse]
+        return min(failures, key=lambda record: record.key != result.culprit, default=None)
+
+    def words(self, result: ChangeResult, output: Path | None) -> str:
+        how = "less" if result.direction == "better" else "more"
+        sides = ("Before", "After")
+        if result.verdict == Verdict.FOUND:
+            fix = " (a fix)" if result.direction == "better" else ""
+            lines = [f"Found: this {self._noun} made the test fail {how} often{fix}.", ""]
+            lines += [f"    {self._describe(result.culprit)}"]
+        elif result.verdict == Verdict.NONE:
+            lines = [f"No culprit. {result.reason}"]
+            sides = ("Good end", "Bad end")
+        elif result.verdict == Verdict.AMBIGUOUS:
+            lines = [f"Ambiguous. {result.reason}", "", *self._listed(result.candidates)]
+        else:
+            suspects = self._search.progress().suspects[:_SUSPECTS]
+            lines = [f"Undecided. {result.reason} The leading suspects:", ""]
+            lines += [f"    {chance(p):>5}  {self._describe(version)}" for version, p in suspects]
+        facts = {
+            "Confidence": result.verdict != Verdict.UNDECIDED and chance(result.confidence),
+            sides[0]: _failures(result.before),
+            sides[1]: _failures(result.after),
+            "Test": f"{self._command} ({counted(result.tests, 'run')})",
+            "A failure": output,
+        }
+        lines += ["", *(f"{label + ':':<12}{fact}" for label, fact in facts.items() if fact)]
+        return "\n".join(lines)
+
+    def _listed(self, versions: Sequence[Any]) -> list[str]:
+        if len(versions) <= _LISTED:
+            return [f"    {self._describe(version)}" for version in versions]
+        half = _LISTED // 2
+        gap = f"    ... {len(versions) - _LISTED:,} more, all listed by --json"
+        return [*self._listed(versions[:half]), gap, *self._listed(versions[-half:])]
+
+
+def _failures(counts: Counts) -> str:
+    if not counts.tests:
+        return "not tested"
+    share = rate(counts.failures / counts.tests)
+    return f"{counts.failures:,} of {counted(counts.tests, 'run')} failed ({share})"
+
+
+def _bars(profile: Sequence[float], width: int) -> str:
+    top = max(profile) or 1.0
+    # The square root keeps a runner-up visible beside the peak.
+    heights = [round(math.sqrt(max(mass, 0) / top) * (len(_BARS) - 1)) for mass in profile]
+    return "".join(_BARS[heights[column * len(heights) // width]] for column in range(width))

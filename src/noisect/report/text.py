@@ -1,0 +1,32 @@
+"""Small pieces of wording that every report shares."""
+
+import math
+import re
+
+# Control codes, line and direction overrides, and bytes that were not text.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text with nothing left in it that a terminal would act on, apart from newlines."""
+    return _UNSAFE.sub(lambda match: " " if match[0] == "\t" else "?", text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def chance(probability: float) -> str:
+    """A percentage that is rounded down, and so never claims too much, least of all 100%."""
+    return f"{min(math.floor(probability * 1000 + 1e-9), 999) / 10:.1f}%"
+
+
+def rate(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
