@@ -1,0 +1,14 @@
+"""Models of known noise, with their likelihoods, samples and capacities."""
+
+from noisect.noise.channels import BinaryErasure, BinarySymmetric, Channel, Discrete, Normal, Z
+from noisect.noise.distributions import FromDistributions
+
+__all__ = [
+    "BinaryErasure",
+    "BinarySymmetric",
+    "Channel",
+    "Discrete",
+    "FromDistributions",
+    "Normal",
+    "Z",
+]
