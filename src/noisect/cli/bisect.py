@@ -73,8 +73,10 @@ def run_bisect(
     """Search the repository around `cwd`, print the verdict, and give the exit code."""
     from noisect.cli.searching import open_search
     from noisect.probes.git.checkouts import InPlace, Worktrees
-    from noisect.probes.git.history import Repository, load_range
-    from noisect.report.change import ChangeReport
+    from noisect.probes.git.history import load_range
+    from noisect.probes.git.repository import Repository
+    from noisect.probes.scripts import script_digests
+    from noisect.report.change import ChangeReport, Description
     from noisect.report.progress import say
     from noisect.report.text import counted
     from noisect.running.loop import Trial
@@ -84,17 +86,30 @@ def run_bisect(
         raise click.UsageError("--in-place has only one checkout. Leave out --jobs or --in-place.")
     repo = Repository.discover(cwd)
     span = load_range(repo, good, bad, paths, first_parent)
+    # A tracked script comes from the commit under test, whatever is in the checkout.
+    scripts = {
+        str(path): digest
+        for path, digest in script_digests(command, repo.cwd).items()
+        if not (path.is_relative_to(repo.root) and repo.git("ls-files", f":(literal){path}"))
+    }
     identity = {
         "command": command,
-        "folder": str(cwd.resolve()),
+        "scripts": scripts,
+        "folder": str(repo.cwd),
         "range": span.identity,
         "in_place": in_place,
     }
+
+    def describe(commit: str) -> Description:
+        about = repo.describe(commit)
+        details = [about.hash, about.subject, f"{about.author}, {about.date}"]
+        return Description(f"{about.hash[:9]} {about.subject}", details)
+
     with open_search(repo.state_dir, "bisect", identity, options) as opened:
         search = ChangeSearch(
             span.commits, parents=span.parents, min_effect=min_effect, **opened.settings
         )
-        report = ChangeReport(search, repo.describe, shlex.join(command), "commit")
+        report = ChangeReport(search, describe, shlex.join(command), "commit")
         with (
             InPlace(repo, command, opened.directory)
             if in_place

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from noisect.noise.rates import Counts
 from noisect.report.base import Report, Snapshot
@@ -19,11 +19,16 @@ _SUSPECTS = 3
 _LISTED = 10
 
 
+class Description(NamedTuple):
+    line: str  # a version among others
+    details: Sequence[str]  # the lines for a culprit
+
+
 class ChangeReport(Report[ChangeResult]):
-    """`describe` gives a version's name in a line, and `command` is the test as it was typed."""
+    """`command` is the test as it was typed, and `noun` is what to call a version."""
 
     def __init__(
-        self, search: ChangeSearch, describe: Callable[[Any], str], command: str, noun: str
+        self, search: ChangeSearch, describe: Callable[[Any], Description], command: str, noun: str
     ) -> None:
         self._search = search
         self._describe = cache(describe)
@@ -34,7 +39,7 @@ class ChangeReport(Report[ChangeResult]):
         bins = min(width, _MOST_BINS)
         now = self._search.progress(bins=bins)
         suspects = [
-            f"{chance(probability):>5}  {self._describe(version)}"
+            f"{chance(probability):>5}  {self._describe(version).line}"
             for version, probability in now.suspects[:_SUSPECTS]
         ]
         rates = f"{rate(now.rate_before)} before, {rate(now.rate_after)} after"
@@ -45,7 +50,9 @@ class ChangeReport(Report[ChangeResult]):
             ("", f"{chance(now.no_change):>5}  no change"),
             ("Failures", rates),
         ]
-        leader = "".join(f"{self._describe(v)} at {chance(p)}; " for v, p in now.suspects[:1])
+        leader = "".join(
+            f"{self._describe(v).line[:50]} at {chance(p)}; " for v, p in now.suspects[:1]
+        )
         summary = f"{leader}no change at {chance(now.no_change)}; fails {rates}"
         return Snapshot(summary, rows, now.tests_left)
 
@@ -63,7 +70,7 @@ class ChangeReport(Report[ChangeResult]):
         if result.verdict == Verdict.FOUND:
             fix = " (a fix)" if result.direction == "better" else ""
             lines = [f"Found: this {self._noun} made the test fail {how} often{fix}.", ""]
-            lines += [f"    {self._describe(result.culprit)}"]
+            lines += [f"    {line}" for line in self._describe(result.culprit).details]
         elif result.verdict == Verdict.NONE:
             lines = [f"No culprit. {result.reason}"]
             sides = ("Good end", "Bad end")
@@ -72,7 +79,9 @@ class ChangeReport(Report[ChangeResult]):
         else:
             suspects = self._search.progress().suspects[:_SUSPECTS]
             lines = [f"Undecided. {result.reason} The leading suspects:", ""]
-            lines += [f"    {chance(p):>5}  {self._describe(version)}" for version, p in suspects]
+            lines += [
+                f"    {chance(p):>5}  {self._describe(version).line}" for version, p in suspects
+            ]
         facts = {
             "Confidence": result.verdict != Verdict.UNDECIDED and chance(result.confidence),
             sides[0]: _failures(result.before),
@@ -85,7 +94,7 @@ class ChangeReport(Report[ChangeResult]):
 
     def _listed(self, versions: Sequence[Any]) -> list[str]:
         if len(versions) <= _LISTED:
-            return [f"    {self._describe(version)}" for version in versions]
+            return [f"    {self._describe(version).line}" for version in versions]
         half = _LISTED // 2
         gap = f"    ... {len(versions) - _LISTED:,} more, all listed by --json"
         return [*self._listed(versions[:half]), gap, *self._listed(versions[-half:])]
