@@ -118,6 +118,8 @@ class CommandRunner:
             waiter.start()
             joining.callback(waiter.join)
             ended = _copy_output(process, output, woken, started + self._timeout)
+            # After Ctrl-Z and `fg`, the deadline may be noticed before an exit that preceded it.
+            waiter.join(0.05)
             return process.returncode, ended - started
 
     def _forget(self, wake: int) -> None:

@@ -28,7 +28,11 @@ class ChangeReport(Report[ChangeResult]):
     """`command` is the test as it was typed, and `noun` is what to call a version."""
 
     def __init__(
-        self, search: ChangeSearch, describe: Callable[[Any], Description], command: str, noun: str
+        self,
+        search: ChangeSearch[Any],
+        describe: Callable[[Any], Description],
+        command: str,
+        noun: str,
     ) -> None:
         self._search = search
         self._describe = cache(describe)

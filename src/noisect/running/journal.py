@@ -134,7 +134,7 @@ class Journal:
         last = self._db.execute(
             "SELECT number, identity, seed, verdict FROM searches ORDER BY number DESC LIMIT 1"
         ).fetchone()
-        number, identity, seed, verdict = last or (0, None, None, None)
+        number, identity, seed, verdict = last or (0, "", "", None)
         if self._restart or identity != self._identity or verdict is not None:
             number += 1
             seed = secrets.randbits(32) if self._given_seed is None else self._given_seed
