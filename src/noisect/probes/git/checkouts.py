@@ -1,6 +1,5 @@
 """Places in which to test a commit: a pool of worktrees, or the user's own checkout."""
 
-import os
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,7 +13,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from noisect.probes.git.head import BorrowedHead, recover_head
 from noisect.probes.git.relocation import Relocation
 from noisect.probes.git.repository import Repository, listed, neutral_environment
-from noisect.probes.git.staleness import Snapshot
+from noisect.probes.git.staleness import Snapshot, folders_of
 from noisect.probes.git.worktree import Worktree, delete_folder, remove_worktree
 
 _SCRATCH_PREFIX = "noisect-worktrees-"
@@ -49,6 +48,7 @@ class Worktrees:
         self._repo = repo
         self._command = command
         self._size = slots
+        self.notes: list[str] = []  # Sentences for the user, known on entry.
         self._idle: list[_Slot] = []  # Least recently used first.
         self._freed = threading.Condition()
         self._registering = threading.Lock()
@@ -60,6 +60,7 @@ class Worktrees:
             stack.callback(delete_folder, scratch)
             stack.enter_context(_claim(scratch))
             self._relocation = moved = Relocation(self._repo, self._command, scratch)
+            self.notes = moved.notes()
             for number in range(self._size):
                 path = scratch / str(number) / self._repo.root.name
                 stack.callback(remove_worktree, self._repo, path)
@@ -94,7 +95,7 @@ class Worktrees:
         files = slot.worktree.check_out(commit)
         files += self._relocation.furnish(slot.worktree.path, files)
         # A folder's stamp changes when a test leaves a file in it.
-        folders = {file.rpartition(os.sep)[0] for file in files}
+        folders = folders_of(files) - folders_of([str(slot.worktree.path)])
         slot.commit, slot.snapshot = commit, Snapshot([*files, *folders])
 
 
@@ -120,6 +121,7 @@ class InPlace:
     def __init__(self, repo: Repository, command: Sequence[str], directory: Path) -> None:
         self._repo = repo
         self._head = BorrowedHead(repo)
+        self.notes: list[str] = []
         env = neutral_environment()
         env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode must lie where a switch can remove it.
         self._place = Place(list(command), repo.cwd, env)
@@ -128,7 +130,7 @@ class InPlace:
         self._snapshot = Snapshot([])
 
     def __enter__(self) -> Self:
-        recover_head(self._repo)
+        self.notes = recover_head(self._repo)
         self._head.borrow()
         return self
 

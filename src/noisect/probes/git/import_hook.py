@@ -3,7 +3,7 @@
 An editable install would otherwise test the user's code at every commit. That Python may be old
 and lack noisect, so this file stands alone. It avoids pathlib, which would slow every start.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH110, PTH112, PTH118, PTH119, PTH120
 
 from __future__ import annotations
 

@@ -10,8 +10,10 @@ from pathlib import Path
 from noisect.errors import InputError
 from noisect.probes.git import import_hook
 from noisect.probes.git.repository import Repository, listed, neutral_environment
+from noisect.probes.git.staleness import folders_of
 
 _SCRIPT_BYTES = 1_000_000
+_NAMES_SHOWN = 5
 _LONG_AGO = 10**9  # Older than any checkout, so that make rebuilds a copy that it can build.
 _WORD = re.compile(r"""[^\s"'`=:;,|&<>(){}\[\]]+""")
 _QUOTED = re.compile(r""""([^"\n]+)"|'([^'\n]+)'""")
@@ -29,9 +31,26 @@ class Relocation:
             rf"""(?<![\w./-])(?:{spellings})(?=(/[^\s:;"']*)|[\s:;"')]|$)"""
         )
         self._tracked = {repo.root / name for name in listed(repo.git("ls-files", "-z"))}
+        self._named_tracked: set[Path] = set()
         self._links: set[Path] = set()
         self._copies: dict[Path, Path] = {}  # Taken once, so that later edits change no test.
         self._find_untracked(scratch / "untracked")
+
+    def notes(self) -> list[str]:
+        """Where the test sees more, or less, than the user might think."""
+        status = self._repo.git("--no-optional-locks", "status", "-z", "--no-renames", "-uno")
+        edited = {self._repo.root / entry[3:] for entry in listed(status)}
+        sentences = {
+            "Every commit is tested with your untracked {}.": set(self._copies),
+            "Your uncommitted edits to {} are not tested: each commit's own version is. To use "
+            "yours, copy it to a new name and run that.": edited & self._named_tracked,
+        }
+        return [text.format(self._names(paths)) for text, paths in sentences.items() if paths]
+
+    def _names(self, paths: set[Path]) -> str:
+        names = sorted(str(path.relative_to(self._repo.root)) for path in paths)
+        more = len(names) - _NAMES_SHOWN
+        return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
     def argv(self, tree: Path) -> list[str]:
         return [self._moved(self._anchored(argument), tree) for argument in self._command]
@@ -96,9 +115,10 @@ class Relocation:
     def _find_untracked(self, store: Path) -> None:
         """Follow names from the command to scripts, and from those to what they name."""
         root, cwd = self._repo.root, self._repo.cwd
-        others = listed(self._repo.git("ls-files", "-z", "--others", "--exclude-standard"))
-        unignored = {root / name for name in others}
-        tracked_folders = {folder for path in self._tracked for folder in path.parents}
+        # Personal ignore lists hide personal scripts, so only the project's own count here.
+        others = self._repo.git("ls-files", "-z", "--others", "--exclude-per-directory=.gitignore")
+        unignored = {root / name for name in listed(others)}
+        tracked_folders = folders_of(map(str, self._tracked))
         named = {path for argument in self._command for path in self._paths_in(argument, {cwd})}
         # An ignored file is most often a product of the user's build: only the command may ask.
         wanted = unignored | named
@@ -112,10 +132,12 @@ class Relocation:
             elif environment := self._environment_of(path):
                 if environment.name != ".git":
                     self._links.add(environment)
+            elif not self._tracked.isdisjoint((path, *path.parents)):  # A parent: a submodule.
+                self._named_tracked.add(path)
             elif path.is_dir():
-                if path not in tracked_folders:
+                if str(path) not in tracked_folders:
                     found = {file for file in unignored if path in file.parents}
-            elif path in wanted and path not in self._tracked and not _is_program(path):
+            elif path in wanted and not _is_program(path):
                 self._copies[path] = Path(shutil.copy(path, store / str(len(self._copies))))
                 found = set(self._paths_in(_script(path), {cwd, path.parent}))
                 found |= {folder / "conftest.py" for folder in path.parents} & unignored

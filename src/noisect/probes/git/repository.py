@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -100,16 +101,17 @@ class Repository:
     def resolve(self, revision: str) -> str:
         """The full hash of the commit that a revision names."""
         verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
-        try:
+        with suppress(GitError):
             # Two steps, because a revision such as ":/message" takes no suffix.
-            return self.git(*verify, self.git(*verify, revision) + "^{commit}")
-        except GitError:
-            advice = (
-                "This is a shallow clone: run `git fetch --unshallow --tags` and try again."
-                if self.shallow_commits
-                else "Give one branch, tag or hash; `git fetch --tags` may bring a missing one."
-            )
-            raise InputError(f"{revision!r} names no commit in this repository. {advice}") from None
+            commit = self.git(*verify, self.git(*verify, revision) + "^{commit}")
+            if not commit.startswith("^"):
+                return commit
+        advice = (
+            "This is a shallow clone: run `git fetch --unshallow --tags` and try again."
+            if self.shallow_commits
+            else "Give one branch, tag or hash; `git fetch --tags` may bring a missing one."
+        )
+        raise InputError(f"{revision!r} names no commit in this repository. {advice}")
 
     def describe(self, commit: str) -> Commit:
         layout = "--format=%H%x00%s%x00%an%x00%as"

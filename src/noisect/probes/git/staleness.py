@@ -28,6 +28,15 @@ def outdate_products(tree: Path, started: float) -> None:
                 os.utime(product, (second - 1, second - 1), follow_symlinks=False)
 
 
+def folders_of(files: Iterable[str]) -> set[str]:
+    """Every folder above these absolute paths."""
+    folders: set[str] = set()
+    for path in files:
+        while (path := path.rpartition(os.sep)[0]) and path not in folders:
+            folders.add(path)
+    return folders
+
+
 class Snapshot:
     """Tells whether some files or folders have changed, without starting a process."""
 
