@@ -1,6 +1,7 @@
 import io
 import os
 import shlex
+import shutil
 import sys
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
@@ -112,6 +113,14 @@ def test_leftovers_end_with_the_test(tmp_path):
     trial = shell(tmp_path, f"env -i sleep 60 & echo $!; {DAEMON}")
     assert trial.answer is False
     assert [ends(pid) for pid in trial.output.read_text().split()] == [True, True]
+
+
+@pytest.mark.skipif(not shutil.which("setsid"), reason="needs the setsid program")
+def test_a_daemon_ends_even_if_the_test_exits_as_it_starts(tmp_path):
+    runner = runner_in(tmp_path)
+    for delay in range(0, 1000, 5):
+        script = f"setsid sleep 60 & echo $!; i=0; while [ $i -lt {delay} ]; do i=$((i+1)); done"
+        assert ends(runner.run(["sh", "-c", script]).output.read_text())
 
 
 @pytest.mark.parametrize(("skip", "answer"), [(False, True), (True, None)])

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import signal
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,8 @@ from subprocess import DEVNULL, PIPE, STDOUT, Popen
 import psutil
 
 _GONE = (psutil.Error, OSError)
+_KERNEL_SESSION = 0
+_EXEC_MILLISECONDS = 100
 
 
 class ProcessTrees:
@@ -61,14 +64,22 @@ class ProcessTrees:
                     note.touch()
                 yield leader
             finally:
-                _end_all(
-                    lambda p: os.getsid(p.pid) == leader.pid or p.environ().get(self._mark) == name,
-                    older,
-                )
+                _end_all(lambda process: self._is_part_of(process, leader.pid, name), older)
                 with suppress(OSError):
                     os.killpg(leader.pid, signal.SIGKILL)
                 if note is not None:
                     note.unlink(missing_ok=True)
+
+    def _is_part_of(self, process: psutil.Process, leader: int, name: str) -> bool:
+        session = os.getsid(process.pid)
+        if session in (leader, _KERNEL_SESSION):
+            return session == leader
+        # In the middle of exec, a process shows no environment for a moment.
+        for _ in range(_EXEC_MILLISECONDS):
+            if (environment := process.environ()) or process.status() == psutil.STATUS_ZOMBIE:
+                return environment.get(self._mark) == name
+            time.sleep(0.001)
+        return False
 
 
 def _end_all(belongs: Callable[[psutil.Process], bool], spared: Iterable[int]) -> None:
