@@ -1,10 +1,11 @@
 """A search for a change, in pictures and words."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from noisect.noise.rates import Counts
 from noisect.report.base import Report, Snapshot
@@ -41,7 +42,8 @@ class ChangeReport(Report[ChangeResult]):
 
     def snapshot(self, width: int) -> Snapshot:
         bins = min(width, _MOST_BINS)
-        now = self._search.progress(bins=bins)
+        # Slices hold whole versions, so they must be finer than the columns to look even.
+        now = self._search.progress(bins=16 * bins)
         suspects = [
             f"{chance(probability):>5}  {self._describe(version).line}"
             for version, probability in now.suspects[:_SUSPECTS]
@@ -112,7 +114,8 @@ def _failures(counts: Counts) -> str:
 
 
 def _bars(profile: Sequence[float], width: int) -> str:
-    top = max(profile) or 1.0
+    below = np.concatenate([[0], np.cumsum(profile)])
+    mass = np.diff(np.interp(np.linspace(0, len(profile), width + 1), range(len(below)), below))
     # The square root keeps a runner-up visible beside the peak.
-    heights = [round(math.sqrt(max(mass, 0) / top) * (len(_BARS) - 1)) for mass in profile]
-    return "".join(_BARS[heights[column * len(heights) // width]] for column in range(width))
+    heights = np.sqrt(mass.clip(0) / (mass.max() or 1)) * (len(_BARS) - 1)
+    return "".join(_BARS[round(height)] for height in heights)

@@ -13,6 +13,8 @@ from noisect.report.progress import Progress
 from noisect.report.text import duration, printable
 
 _LABEL_WIDTH = 10
+# Room for the terminal's echo of ^C, which would otherwise wrap and leave a line behind.
+_MARGIN = 5
 
 
 class LiveProgress(Progress):
@@ -36,12 +38,14 @@ class LiveProgress(Progress):
         self._live.stop()
 
     def _update(self) -> None:
-        self._snapshot = self._report.snapshot(max(self._console.width - _LABEL_WIDTH - 1, 10))
+        width = max(self._console.width - _LABEL_WIDTH - _MARGIN, 10)
+        self._snapshot = self._report.snapshot(width)
         self._ahead = self._outlook(self._snapshot)
 
     def _draw(self) -> Table:
         so_far = f"{self._tests:,} run, {duration(monotonic() - self._started)}"
         table = Table.grid(expand=True)
+        table.width = max(self._console.width - _MARGIN, 1)
         table.add_column(style="bold cyan", width=_LABEL_WIDTH, no_wrap=True)
         table.add_column(no_wrap=True, overflow="ellipsis", ratio=1)
         for label, text in [*self._snapshot.rows, ("Tests", "; ".join([so_far, *self._ahead]))]:
