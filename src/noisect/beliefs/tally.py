@@ -3,15 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from noisect.noise.rates import Counts
+from noisect.noise.rates import Counts, Ints
 
-Ints = NDArray[np.int64]
 # A set of candidates as rising edges a0, b0, a1, b1 ...: the union of the ranges [a, b).
 Spans = Ints
 
 
 def covers(spans: Spans, candidates: Ints | int) -> NDArray[np.bool_]:
-    return np.asarray(spans.searchsorted(candidates, side="right") % 2 == 1)
+    return np.asarray(spans.searchsorted(candidates, side="right") & 1, dtype=bool)
 
 
 class Tally:
@@ -23,10 +22,10 @@ class Tally:
 
     def __init__(self, size: int) -> None:
         self.edges: Ints = np.array([0, size])
-        self.inside = np.zeros((1, 2))
-        self.total = np.zeros(2)
+        self.inside: Ints = np.zeros((1, 2), dtype=np.int64)
+        self.total: Ints = np.zeros(2, dtype=np.int64)
 
-    def add(self, spans: Spans, failures: float, passes: float) -> None:
+    def add(self, spans: Spans, failures: int, passes: int) -> None:
         # Arrays are replaced, never changed, so a shallow copy of a tally is a snapshot.
         if (self.edges[self.edges.searchsorted(spans)] != spans).any():
             edges = np.union1d(self.edges, spans)
@@ -42,5 +41,4 @@ class Tally:
     def split(self, candidate: int) -> tuple[Counts, Counts]:
         """The counts of the questions without the candidate, and of those with it."""
         inside = self.inside[self.cell_of(candidate)]
-        without, within = (Counts(int(f), int(f + p)) for f, p in (self.total - inside, inside))
-        return without, within
+        return Counts.of(self.total - inside), Counts.of(inside)

@@ -120,7 +120,11 @@ def run_bisect(
                 with checkouts.at(commit) as place:
                     return opened.runner.run(place.argv, cwd=place.cwd, env=place.env)
 
-            for note in [*span.notes, f"Searching {counted(len(span.commits) - 1, 'commit')}."]:
+            for note in [
+                *span.notes,
+                *checkouts.notes,
+                f"Searching {counted(len(span.commits) - 1, 'commit')}.",
+            ]:
                 say(note)
             result = opened.run(search, test, report)
         return opened.conclude(result, report)

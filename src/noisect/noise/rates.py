@@ -1,11 +1,19 @@
-"""Two unknown failure rates, without the culprit and with it, held on a grid."""
+"""Two unknown failure rates, without the culprit and with it, learned from counts."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+# The prior, relative to Jeffreys' on both rates. These were set by simulation, so that the error
+# is level across benchmarks/calibration.py. A bolder _NEVER is wrong too often when it is false.
+_FIX = 0.05  # the chance that the culprit lowers the rate
+_NEVER = 0.5  # extra weight on a rate of exactly 0 without the culprit
+_ALWAYS = 0.3  # the share of that on a rate of exactly 1 with it
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,10 @@ class Counts:
     def rate(self) -> float:
         return self.failures / self.tests if self.tests else 0.0
 
+    @classmethod
+    def of(cls, failures_and_passes: Ints) -> "Counts":
+        return cls(int(failures_and_passes[0]), int(failures_and_passes.sum()))
+
 
 def rate_grid(size: int) -> Floats:
     """0, 1, and rates between whose log odds lie closest where answers resolve them best."""
@@ -24,38 +36,66 @@ def rate_grid(size: int) -> Floats:
     return np.concatenate([[0.0], 1 / (1 + np.exp(-log_odds)), [1.0]])
 
 
-def log_outcomes(rates: Floats) -> Floats:
+def log_outcomes(rates: Floats | float) -> Floats:
     """Rows log p and log(1 - p), so that [failures, passes] @ this is the log likelihood."""
-    return np.log(np.maximum([rates, 1 - rates], 1e-30))
+    return np.asarray(np.log(np.maximum(np.array([rates, 1 - rates]), 1e-30)))
 
 
-RATES = rate_grid(64)
-LOG_OUTCOMES = log_outcomes(RATES)
+@cache
+def _log_rising(bits: int) -> tuple[Floats, Floats]:
+    """log Gamma(k + 1/2) / Gamma(1/2) and log k!, for every k below 2^bits."""
+    steps = np.log(np.arange(2**bits - 1) + np.array([[0.5], [1.0]]))
+    halves, wholes = np.pad(steps.cumsum(axis=1), ((0, 0), (1, 0)))
+    return halves, wholes
 
 
-def _jeffreys() -> Floats:
-    angles = np.arcsin(np.sqrt(RATES))
-    return np.diff(np.concatenate([[0], (angles[1:] + angles[:-1]) / 2, [np.pi / 2]])) / (np.pi / 2)
+class RateFit:
+    """What the counts say of the two rates, for each group of candidates taken as the culprit.
 
-
-@dataclass(frozen=True, eq=False)
-class RatePrior:
-    """Weights on `pairs[without, with]` the culprit, and on one `shared` rate if there is none."""
-
-    pairs: Floats
-    shared: Floats
-
-
-def rate_prior(*, nobody: float, fix: float, never: float, always: float) -> RatePrior:
-    """Jeffreys' prior on each rate, tilted.
-
-    `nobody` is the chance of no culprit and `fix` that the culprit lowers the rate. `never` is
-    the extra weight on a rate of exactly 0 without it, and `always` that on exactly 1 with it.
+    With f failures and s passes on one side, Jeffreys' prior integrates in closed form:
+    the marginal likelihood is B(f + 1/2, s + 1/2) / B(1/2, 1/2). The rest of the prior is a
+    smooth factor, which is taken at the estimate.
     """
-    without, within = (1 - never) * _jeffreys(), (1 - always) * _jeffreys()
-    without[0] += never
-    within[-1] += always
-    worse = np.triu(np.outer(without, within))
-    worse[np.diag_indices_from(worse)] /= 2
-    worse /= worse.sum()
-    return RatePrior((1 - nobody) * ((1 - fix) * worse + fix * worse.T), nobody * _jeffreys())
+
+    def __init__(self, inside: Ints, total: Ints) -> None:
+        groups = len(inside)
+        # Rows: each group's tests with it, each group's tests without it, and all tests.
+        counts = np.concatenate([inside, total - inside, total[None]])
+        failures, passes = counts.T
+        self.tests = tests = failures + passes
+        halves, wholes = _log_rising(int(tests[-1]).bit_length() + 1)
+        marginal = halves[failures] + halves[passes] - wholes[tests]
+        means = (failures + 0.5) / (tests + 1)
+        within, without = slice(groups), slice(groups, -1)
+
+        # On the arcsine scale an estimate's variance is 1 / 4n whatever the rate.
+        angles = np.arcsin(np.sqrt((failures + 0.25) / (tests + 0.5)))
+        variances = 0.25 / (tests + 1.2)
+        effect, variance = angles[within] - angles[without], variances[within] + variances[without]
+        rose = 0.5 + 0.5 * np.tanh(0.85 * effect / np.sqrt(variance))
+        jeffreys = 2 * _FIX + 2 * (1 - 2 * _FIX) * rose
+        # An exact rate of 0 or 1 gives the counts that agree with it likelihood 1.
+        exact = np.exp(-marginal, where=failures * passes == 0, out=np.zeros(len(tests)))
+        never = (failures[without] == 0) * exact[without] * np.sqrt(means[within])
+        never *= _NEVER * (1 - _ALWAYS + _ALWAYS * (passes[within] == 0) * exact[within])
+        # A weight of 1 / effect treats a rare flake like a common one that is tested less.
+        scale = np.sqrt(effect**2 + variance / 2 + means[-1] * (1 - means[-1]))
+
+        # The log Bayes factor of each group against no culprit.
+        self.log_evidence: Floats = (
+            marginal[within] + marginal[without] - marginal[-1] + np.log((jeffreys + never) / scale)
+        )
+        self._plain_means = means
+        self._nonzero = jeffreys / (jeffreys + never)
+
+    @cached_property
+    def means(self) -> Floats:
+        """Posterior mean rates: with each group, without each group, and if there is no culprit."""
+        means: Floats = self._plain_means.copy()
+        means[len(self._nonzero) : -1] *= self._nonzero
+        return means
+
+    def rates(self, group: int) -> tuple[float, float]:
+        """The estimates without and with a group, before the prior's lean towards 0."""
+        without, within = self._plain_means[[len(self._nonzero) + group, group]].tolist()
+        return without, within

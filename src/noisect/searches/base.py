@@ -151,6 +151,10 @@ class Search(ABC, Generic[Subject, Outcome]):
         """Where a question is run: going from one place to another counts as a switch."""
         return key
 
+    def _uncounted(self) -> list[Any]:
+        """The keys of the questions that are open, or answered out of turn."""
+        return [q.key for q in self._open.values()] + [key for key, _ in self._held.values()]
+
     def _budget_spent(self) -> bool:
         return self.budget is not None and self.tests >= self.budget
 

@@ -3,30 +3,22 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from noisect.beliefs.suspects import Likelihood, Suspects, Weights
-from noisect.beliefs.tally import Ints, Tally
+from noisect.beliefs.suspects import Weights
 from noisect.errors import InputError
-from noisect.noise.rates import RATES, Counts, Floats, rate_prior
+from noisect.noise.rates import Counts, Floats, Ints
 from noisect.searches.base import Result, Search, Subject, Verdict
+from noisect.searches.evidence import Assessment, Evidence, check_outcome
 from noisect.searches.history import History
-from noisect.searches.information import Information
-from noisect.searches.no_culprit import NoCulpritTest, Rival
+from noisect.searches.next_version import Plan, Planner
 from noisect.searches.skips import Skips
 
-SOBER = rate_prior(nobody=0.5, fix=0.1, never=0.0, always=0.0)
-BOLD = rate_prior(nobody=0.1, fix=0.02, never=0.4, always=0.2)
-NAME_SHARE = 0.7
-NONE_SHARE = 0.5
-BOLD_UNTIL = 0.9
-CLEAR_FROM = 0.7
-STRIDE = 0.03
-_LEVELS = np.concatenate([[0.002, 0.02], np.linspace(0.08, 0.92, 15), [0.98, 0.998]])
+# Hints only steer. The even prior decides, so a wrong hint costs tests and never the error rate.
+_HINT_SHARE = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +32,8 @@ class ChangeResult(Result):
 
 @dataclass(frozen=True)
 class ChangeProgress:
+    """`profile` is the belief's mass in equal slices of the range, oldest first."""
+
     profile: list[float]
     suspects: list[tuple[Any, float]]
     no_change: float
@@ -48,15 +42,14 @@ class ChangeProgress:
     tests_left: int | None
 
 
-@dataclass
-class _Plan:
-    position: int
-    repeats: int
-    fails: float
-
-
 class ChangeSearch(Search[Subject, ChangeResult]):
-    """Finds the first version whose failure rate differs. Neither rate need be known."""
+    """Finds the first version whose failure rate differs. Neither rate need be known.
+
+    `versions` run from the good end, which is never the culprit, to the bad end. For a graph,
+    `parents` maps each version to its parents; one with none among `versions` follows the good
+    end. `weights` are hints, one a version. `none` rules out failure odds that grew
+    `min_effect`-fold. `switch_cost` is the cost of going to another version, in tests.
+    """
 
     def __init__(
         self,
@@ -71,62 +64,87 @@ class ChangeSearch(Search[Subject, ChangeResult]):
         seed: int | None = None,
     ) -> None:
         super().__init__(confidence=confidence, budget=budget, seed=seed)
-        self._history = History(versions if isinstance(versions, range) else list(versions), parents)
+        if not 0 <= switch_cost < math.inf:
+            raise InputError(f"switch_cost must be a number of tests from 0 up; got {switch_cost}.")
         self.switch_cost = switch_cost
-        size = self._history.size - 1
-        self._hints = np.ones(size) if weights is None else np.asarray(weights, float)[self._history.given][1:]
-        self._no_culprit = NoCulpritTest(min_effect)
-        self._tally = Tally(size)
-        self._fresh: dict[int, list[int]] = {}
-        self._counts: dict[int, list[int]] = {}
+        self._history = history = History(versions, parents)
+        self._hints = None if weights is None else _hints(weights, history.given)
+        self._evidence = Evidence(history.size - 1, history.spans, min_effect)
         self._skipped: Counter[int] = Counter()
-        self._skips: Skips | None = None
-        self._even, self._hinted = Weights(np.ones(size)), Weights(self._hints)
-        self._stale = True
-        self._plan: _Plan | None = None
-        self._verdict = Verdict.UNDECIDED
-        self._at = -1
-        self._asked: dict[int, int] = {}
+        self._survey()
+        self._now: Assessment | None = None
+        self._verdict: Verdict | None = None
+        self._plan: Plan | None = None
+        self._at: int | None = None
 
-    def _place(self, key: Any) -> Any:
-        return self._history.position(key)
+    def check_answer(self, answer: Any) -> bool | None:
+        return check_outcome(answer)
 
-    def _learn(self, key: Any, answer: Any) -> None:
-        position = self._history.position(key)
-        if answer is None:
-            self._skipped[position] += 1
-            self._plan = None
+    def changed(self, version: Subject) -> bool:
+        """Whether a version holds the leading suspect."""
+        leader = self._assessment().suspects.leader
+        return self._history.includes(self._history.position(version), leader + 1)
+
+    def progress(self, bins: int = 60) -> ChangeProgress:
+        now = self._assessment()
+        chances = now.suspects.probabilities()
+        slices = np.unique(np.arange(bins) * len(chances) // bins)
+        top = np.argpartition(-chances, min(3, len(chances)) - 1)[:3]
+        top = top[np.argsort(-chances[top])]
+        return ChangeProgress(
+            np.add.reduceat(chances, slices).tolist(),
+            list(zip(self._versions(top), chances[top].tolist(), strict=True)),
+            now.suspects.nobody,
+            *now.mean_rates(),
+            now.tests_left(self.confidence),
+        )
+
+    @property
+    def result(self) -> ChangeResult:
+        now = self._assessment()
+        verdict = self._judge()
+        leader = now.suspects.leader
+        before, after = now.tally.split(leader)
+        direction: Literal["worse", "better"] | None = None
+        if verdict == Verdict.FOUND:
+            confidence, candidates = 1 - now.naming_risk, self._alike(leader)
+            direction = "worse" if after.rate >= before.rate else "better"
+            reason = f"The test fails {'more' if direction == 'worse' else 'less'} often from "
+            if len(candidates) == 1:
+                reason += "this version on."
+            else:
+                verdict = Verdict.AMBIGUOUS
+                reason += "one of these on, and those that would tell them apart can't be tested."
+        elif verdict == Verdict.NONE and now.clearing:
+            confidence, candidates = 1 - now.clearing.risk, self._beyond_ends()
+            before, after = map(Counts.of, now.ends)
+            reason = f"This rules out {self._evidence.no_culprit.ruled_out}."
+            if len(candidates):
+                verdict = Verdict.AMBIGUOUS
+                reason = (
+                    "The versions that can be tested fail alike. If there is a culprit, it is "
+                    "one of these, which can't be checked."
+                )
+        elif verdict == Verdict.AMBIGUOUS:
+            confidence, candidates = 1.0, np.arange(self._history.size - 1)
+            reason = "Too few versions can be tested to compare any. Check why the test skips."
         else:
-            self._fresh.setdefault(position, [0, 0])[not answer] += 1
-            plan = self._plan
-            if plan and (plan.repeats <= 0 or (plan.fails if answer else 1 - plan.fails) < 0.1):
-                self._plan = None
-        self._stale = self._stale or self._plan is None
-
-    def _refresh(self) -> None:
-        for position, counts in self._fresh.items():
-            self._tally.add(self._history.spans(position), *counts)
-            known = self._counts.setdefault(position, [0, 0])
-            known[0] += counts[0]
-            known[1] += counts[1]
-        self._fresh.clear()
-        self._stale = False
-        self._likelihood = Likelihood(self._tally)
-        self._sober = Suspects(self._likelihood, self._even, SOBER)
-        alpha = 1 - self.confidence
-        self._rival: Rival | None = None
-        self._verdict = Verdict.UNDECIDED
-        if self._sober.leader[1] >= 1 - NAME_SHARE * alpha:
-            self._verdict = Verdict.FOUND
-        elif self._sober.nobody > 0.5:
-            self._rival = self._no_culprit.strongest_rival(self._tally, self._sober.mass > 0)
-            if self._rival.log_ratio <= math.log(NONE_SHARE * alpha):
-                self._verdict = Verdict.NONE
-
-    def _decided(self) -> bool:
-        if self._stale:
-            self._refresh()
-        return self._verdict != Verdict.UNDECIDED
+            confidence = now.suspects.leading_chance
+            candidates = now.suspects.credible(self.confidence)
+            reason = self._undecided_reason()
+        versions = self._versions(candidates)
+        return ChangeResult(
+            verdict=verdict,
+            culprit=versions[0] if verdict == Verdict.FOUND else None,
+            confidence=confidence,
+            candidates=versions,
+            tests=self.tests,
+            switches=self.switches,
+            reason=reason,
+            direction=direction,
+            before=before,
+            after=after,
+        )
 
     def _choose(self) -> tuple[Subject, Any]:
         if self._plan is None or self._plan.repeats <= 0:
@@ -134,64 +152,90 @@ class ChangeSearch(Search[Subject, ChangeResult]):
         self._plan.repeats -= 1
         self._at = self._plan.position
         version = self._history.versions[self._at]
-        return version, version
+        # A name outlasts a change in how git orders commits; anything else may not be JSON.
+        return version, version if isinstance(version, str) else self._at
 
-    def _make_plan(self) -> _Plan:
-        belief = Suspects(self._likelihood, self._hinted, BOLD)
-        last = self._history.size - 1
-        if self._rival and belief.nobody > CLEAR_FROM:
-            rival = self._rival
-            gain = max(rival.gain_within, rival.gain_without)
-            position = last if rival.gain_within >= rival.gain_without else 0
-            return _Plan(position, int(STRIDE / gain), float(belief.rate_shared @ RATES))
-        if belief.leader[1] > BOLD_UNTIL:
-            belief = self._sober
-        near = self._history.around(belief.quantiles(_LEVELS) + 1)
-        positions = np.concatenate([[max(self._at, 0), last, 0], *near])
-        information = Information(belief, 1 + 9 * self.switch_cost)
-        gains, fails = information.about(*self._history.all_spans(positions))
-        costs = information.repeats + self.switch_cost * (positions != self._at)[:, None]
-        rates = (gains / costs).max(axis=1)
-        best = int(np.argmax(rates))
-        doubt = min(1, 3 * (1 - belief.leader[1]))
-        repeats = int(min(STRIDE * doubt / max(gains[best, 0], 1e-9), 1 + self.tests / 20))
-        return _Plan(int(positions[best]), repeats, float(fails[best]))
+    def _place(self, key: Any) -> int:
+        return self._history.position(key) if isinstance(key, str) else int(key)
 
-    def changed(self, version: Subject) -> bool:
-        self._refresh()
-        return self._history.includes(self._history.position(version), self._sober.leader[0] + 1)
+    def _learn(self, key: Any, answer: bool | None) -> None:
+        position = self._place(key)
+        if answer is None:
+            self._skipped[position] += 1
+        if answer is None or (self._skipped and position not in self._evidence.answered):
+            self._surveyed, self._plan = False, None
+        if answer is not None:
+            self._evidence.add(position, answer)
+            if self._plan and self._plan.surprised_by(answer):
+                self._plan = None
+        self._now = None
+        if not self._plan or self._plan.repeats <= 0 or self._budget_spent() or self._settled():
+            self._verdict = None
 
-    def progress(self, bins: int = 60) -> ChangeProgress:
-        self._refresh()
-        belief = self._sober
-        each = belief.probabilities()
-        starts = np.unique(np.arange(bins) * len(each) // bins)
-        top = np.argsort(-each)[:3]
-        return ChangeProgress(
-            np.add.reduceat(each, starts).tolist(),
-            [(self._history.versions[c + 1], float(each[c])) for c in top],
-            belief.nobody,
-            float(belief.mass @ belief.rate_without @ RATES / belief.mass.sum()),
-            float(belief.mass @ belief.rate_within @ RATES / belief.mass.sum()),
-            None,
+    def _settled(self) -> bool:
+        return self._verdict not in (None, Verdict.UNDECIDED)
+
+    def _decided(self) -> bool:
+        return self._judge() != Verdict.UNDECIDED
+
+    def _judge(self) -> Verdict:
+        """The stop rule, which is put to the answers only between plans."""
+        if self._verdict is None:
+            now = self._assessment()
+            self._verdict = Verdict.AMBIGUOUS if self._blind else now.verdict(self.confidence)
+        return self._verdict
+
+    def _assessment(self) -> Assessment:
+        if self._now is None:
+            if not self._surveyed:
+                self._survey()
+            self._now = self._evidence.assess(self._even, self._ends)
+        return self._now
+
+    def _make_plan(self) -> Plan:
+        now = self._assessment()
+        belief = now.under(self._hinted) if self._hinted else now.suspects
+        waiting = Counter(self._place(key) for key in self._uncounted())
+        planner = Planner(
+            self._history, self._rng, self.switch_cost, self._skips, self._at, waiting
         )
+        return planner.plan(now, belief, self._ends)
 
-    @property
-    def result(self) -> ChangeResult:
-        self._refresh()
-        leader, chance = self._sober.leader
-        before, after = self._tally.split(leader)
-        found = self._verdict == Verdict.FOUND
-        version = self._history.versions[leader + 1]
-        return ChangeResult(
-            verdict=self._verdict,
-            culprit=version if found else None,
-            confidence=chance,
-            candidates=[version],
-            tests=self.tests,
-            switches=self.switches,
-            reason=self._no_culprit.ruled_out(),
-            direction=("worse" if after.rate > before.rate else "better") if found else None,
-            before=before,
-            after=after,
-        )
+    def _survey(self) -> None:
+        """Work out what can be tested. Candidates that no test tells apart count as one."""
+        self._surveyed, self._blind = True, False
+        self._skips: Skips | None = None
+        size = self._history.size - 1
+        self._ends, even, hints = (0, size), np.ones(size), self._hints
+        if self._skipped:
+            skips = Skips(self._history, self._skipped, set(self._evidence.answered))
+            self._blind = len(skips.open) < 2 or skips.stand_ins.max() < 0
+            if not self._blind:
+                self._skips, self._ends = skips, (int(skips.open[0]), int(skips.open[-1]))
+                even = (skips.stand_ins == np.arange(size)).astype(float)
+                if hints is not None:
+                    hints = np.bincount(skips.stand_ins + 1, hints, size + 1)[1:].astype(float)
+        self._even, self._hinted = Weights(even), None if hints is None else Weights(hints)
+
+    def _alike(self, candidate: int) -> Ints:
+        if self._skips is None:
+            return np.array([candidate])
+        return np.flatnonzero(self._skips.stand_ins == candidate)
+
+    def _beyond_ends(self) -> Ints:
+        first, last = self._history.holds(np.array(self._ends), np.arange(self._history.size - 1))
+        return np.flatnonzero(first | ~last)
+
+    def _versions(self, candidates: Ints) -> list[Subject]:
+        return [self._history.versions[candidate + 1] for candidate in candidates.tolist()]
+
+
+def _hints(weights: Sequence[float], order: Ints) -> Floats:
+    given = np.asarray(weights, dtype=float)
+    if given.shape != order.shape:
+        raise InputError(f"Give one weight a version: got {given.size} for {len(order)} versions.")
+    hints = given[order[1:]]
+    if not (np.isfinite(given).all() and given.min() >= 0 and hints.any()):
+        raise InputError("Weights must be finite and from 0 up, with some candidate's above 0.")
+    hints /= hints.max()
+    return np.asarray(_HINT_SHARE * hints / hints.sum() + (1 - _HINT_SHARE) / len(hints))

@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from noisect.beliefs.tally import Ints, Spans, covers
+from noisect.beliefs.tally import Spans, covers
 from noisect.errors import InputError
+from noisect.noise.rates import Ints
 
 MAX_VERSIONS = 10_000_000
 
@@ -21,9 +23,10 @@ class History:
     """
 
     def __init__(
-        self, versions: Sequence[Any], parents: Mapping[Any, Iterable[Any]] | None = None
+        self, versions: Iterable[Any], parents: Mapping[Any, Iterable[Any]] | None = None
     ) -> None:
-        self.size = len(versions)
+        self.versions: Sequence[Any] = versions if isinstance(versions, range) else list(versions)
+        self.size = len(self.versions)
         if self.size < 2:
             raise InputError(
                 f"A search needs at least 2 versions, the good end first and the bad end last; "
@@ -31,7 +34,6 @@ class History:
             )
         if self.size > MAX_VERSIONS:
             raise InputError(f"{self.size:,} versions is past the limit of {MAX_VERSIONS:,}.")
-        self.versions = versions
         # Where each position stood in the caller's list.
         self.given: Ints = np.arange(self.size)
         self._parents: list[Sequence[int]] | None = None
@@ -40,6 +42,8 @@ class History:
         self._spans: dict[int, Spans] = {}
         if parents is not None:
             self._arrange(parents)
+        elif isinstance(self.versions[0], str):
+            self.position(self.versions[0])  # Refuse a repeated name before any test is run.
         self._mainline = np.flatnonzero(self._first == 1)
 
     def position(self, version: Hashable) -> int:
@@ -67,14 +71,18 @@ class History:
             self._spans[position] = self._trace(position)
         return self._spans[position]
 
-    def all_spans(self, positions: Ints) -> tuple[Ints, Ints]:
-        """Several versions' spans end to end, and where each version's begin."""
-        if (self._first[positions] == 1).all():
-            edges = np.zeros(2 * len(positions), dtype=np.int64)
-            edges[1::2] = positions
-            return edges, np.arange(0, len(edges), 2)
-        each = [self.spans(position) for position in positions.tolist()]
-        return np.concatenate(each), np.cumsum([0, *map(len, each[:-1])])
+    def cuts(self, positions: Ints) -> Ints:
+        """Every edge of these versions' spans."""
+        if self._parents is None:
+            return positions
+        return np.concatenate([self.spans(position) for position in positions.tolist()])
+
+    def holds(self, positions: Ints, candidates: Ints) -> NDArray[np.bool_]:
+        """Whether each version (a row) holds each candidate (a column)."""
+        holds = candidates < positions[:, None]
+        for row in np.flatnonzero(self._first[positions] > 1):
+            holds[row] = covers(self.spans(int(positions[row])), candidates)
+        return holds
 
     def includes(self, position: int, ancestor: int) -> bool:
         return ancestor == 0 or bool(covers(self.spans(position), ancestor - 1))
@@ -88,8 +96,17 @@ class History:
         return [positions, merges, np.array(parents)]
 
     @cached_property
+    def leads_to_next(self) -> NDArray[np.bool_]:
+        """Whether each version's only child is the one at the next position."""
+        leads = np.arange(self.size) < self.size - 1
+        if self._parents is not None:
+            parents, children = self._edges_by_parent
+            leads[parents[children != parents + 1]] = False
+        return leads
+
+    @cached_property
     def _positions(self) -> dict[Hashable, int]:
-        return {version: position for position, version in enumerate(self.versions)}
+        return _index(self.versions)
 
     @cached_property
     def _edges_by_parent(self) -> tuple[Ints, Ints]:
@@ -98,9 +115,7 @@ class History:
         return np.ascontiguousarray(parents), children
 
     def _arrange(self, parents: Mapping[Any, Iterable[Any]]) -> None:
-        given = {version: index for index, version in enumerate(self.versions)}
-        if len(given) < self.size:
-            raise InputError("A version is listed twice. List each version of a graph once.")
+        given = _index(self.versions)
         above: list[Sequence[int]] = [
             tuple(given[p] for p in parents.get(version, ()) if p in given) or (0,)
             for version in self.versions
@@ -153,3 +168,11 @@ class History:
                 for target in targets[targets < reached].tolist():
                     heapq.heappush(waiting, -target)
         return np.array(edges[::-1])
+
+
+def _index(versions: Sequence[Hashable]) -> dict[Hashable, int]:
+    index = {version: position for position, version in enumerate(versions)}
+    if len(index) < len(versions):
+        twice = next(v for position, v in enumerate(versions) if index[v] != position)
+        raise InputError(f"The version {twice!r} is listed twice. List each version once.")
+    return index

@@ -1,74 +1,52 @@
 """How much a question, asked once or many times, would teach about the culprit."""
 
-from dataclasses import dataclass
-from functools import cache
-
 import numpy as np
+from numpy.typing import NDArray
 
-from noisect.beliefs.suspects import Suspects
-from noisect.beliefs.tally import Ints
-from noisect.noise.rates import LOG_OUTCOMES, Floats
+from noisect.noise.predictive import Forecast
+from noisect.noise.rates import Floats
 
-JOINT = 0.0
-
-
-@dataclass(frozen=True)
-class _Outcomes:
-    """P(binned number of failures | grid rate) for each number of repeats, side by side."""
-
-    repeats: Floats
-    chances: Floats
-    starts: Ints
-
-    def entropies(self, chances: Floats) -> Floats:
-        terms = chances * np.log(np.maximum(chances, 1e-300))
-        return -np.add.reduceat(terms, self.starts, axis=1)
-
-
-@cache
-def _outcomes(sizes: int) -> _Outcomes:
-    repeats, blocks = 3 ** np.arange(sizes), []
-    for count in repeats:
-        failures = np.arange(count + 1)
-        log_factorials = np.concatenate([[0.0], np.cumsum(np.log(failures[1:]))])
-        log_ways = log_factorials[-1] - log_factorials - log_factorials[::-1]
-        logs = log_ways[:, None] + np.column_stack([failures, count - failures]) @ LOG_OUTCOMES
-        # Bins one standard deviation wide lose next to nothing.
-        bins = np.floor(2 * np.sqrt(count) * np.arcsin(np.sqrt(failures / count)))
-        starts = np.unique(bins, return_index=True)[1]
-        blocks.append(np.add.reduceat(np.exp(np.maximum(logs, -100)), starts).T)
-    widths = [block.shape[1] for block in blocks]
-    return _Outcomes(repeats.astype(float), np.hstack(blocks), np.cumsum([0, *widths[:-1]]))
+_SCENARIOS = 24
 
 
 class Information:
-    """I(culprit; answers) = H(answers) - H(answers | culprit), in nats: eq. 7, with the rates
-    averaged out. With known rates and one answer this is phi(mass of the question), eq. 10.
+    """I(culprit; answers) = H(answers) - H(answers | culprit), in nats: eq. 7 with the channel
+    averaged out. For a known channel and one answer it is phi(mass of the question), eq. 10.
+
+    There are n hypotheses with the given `mass`, the last being no culprit. The forecast has
+    2n - 1 rows: with each culprit in the question, without each, and with no culprit.
     """
 
-    def __init__(self, suspects: Suspects, most_repeats: float = 1) -> None:
-        self._suspects = suspects
-        self._outcomes = outcomes = _outcomes(1 + int(np.log(min(most_repeats, 3**7)) / np.log(3)))
-        self.repeats = outcomes.repeats
-        cells = len(suspects.mass)
-        rates = np.concatenate(
-            [suspects.rate_within, suspects.rate_without, suspects.rate_shared[None]]
-        )
-        chances = rates @ outcomes.chances
-        entropies = outcomes.entropies(chances)
-        if JOINT:
-            entropies = (1 - JOINT) * entropies + JOINT * rates @ outcomes.entropies(outcomes.chances)
-        terms = np.concatenate([chances, entropies], axis=1)
-        without = terms[cells:-1]
-        self._if_empty = suspects.mass @ without + suspects.nobody * terms[-1]
-        self._if_asked = terms[:cells] - without
+    def __init__(self, mass: Floats, forecast: Forecast) -> None:
+        self._forecast = forecast
+        self._culprits = culprits = len(mass) - 1
+        terms = np.concatenate([forecast.chances, forecast.entropies(forecast.chances)], axis=1)
+        self._without = terms[culprits:]
+        self._shift = terms[:culprits] - self._without[:-1]
+        self._mass = mass[None] / mass.sum()
 
-    def about(self, edges: Ints, starts: Ints) -> tuple[Floats, Floats]:
-        """For questions given as spans end to end: the information in each number of repeats,
-        and the chance that one test fails.
+    def allow_for(
+        self, holds: NDArray[np.bool_], counts: list[int], rng: np.random.Generator
+    ) -> None:
+        """Average from now on over imagined answers to questions that are still open.
+
+        `holds[q, h]` says whether open question q, asked `counts[q]` times, holds culprit h.
         """
-        below = self._suspects.sum_below(self._if_asked, edges)
-        terms = self._if_empty + np.add.reduceat(below[1::2] - below[::2], starts // 2)
-        sizes = len(self.repeats)
-        chances, conditional = terms[:, :-sizes], terms[:, -sizes:]
-        return self._outcomes.entropies(chances) - conditional, chances[:, 1]
+        outcomes = (*self._forecast.starts[1:], self._forecast.chances.shape[1])[0]
+        chances = np.repeat(self._without[None, :, :outcomes], len(holds), axis=0)
+        chances[:, :-1] += holds[:, :, None] * self._shift[:, :outcomes]
+        levels = (np.arange(_SCENARIOS) + rng.random()) / _SCENARIOS
+        truths = self._mass[0].cumsum()[:-1].searchsorted(levels)
+        heard = rng.multinomial(np.array(counts), chances[:, truths].swapaxes(0, 1))
+        logs = np.tensordot(heard, np.log(np.maximum(chances, 1e-300)), axes=([1, 2], [0, 2]))
+        mass = self._mass * np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -100))
+        self._mass = mass / mass.sum(axis=1, keepdims=True)
+
+    def about(self, holds: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """For each question, the information in each number of repeats, and its forecast."""
+        asked = (self._mass[:, None, :-1] * holds) @ self._shift
+        terms = (self._mass @ self._without)[:, None] + asked
+        sizes = len(self._forecast.repeats)
+        chances, conditional = terms[..., :-sizes], terms[..., -sizes:]
+        gains = self._forecast.entropies(chances) - conditional
+        return gains.sum(axis=0) / len(gains), chances.sum(axis=0) / len(gains)

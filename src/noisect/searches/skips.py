@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from noisect.beliefs.tally import Ints, covers
-from noisect.noise.rates import Floats
+from noisect.beliefs.tally import covers
+from noisect.noise.rates import Floats, Ints
 from noisect.searches.history import History
 
 # This many skips with no answer among them make a stretch, whose small gaps are taken on trust.
@@ -22,7 +22,9 @@ class Skips:
 
     def __init__(self, history: History, skips: Counter[int], answered: set[int]) -> None:
         self._history = history
-        tries = _TRIES_IF_ERRATIC if answered & skips.keys() else 1
+        # One skip is enough only after some version has shown that skips repeat.
+        tries = 1 if max(skips.values()) > 1 else 2
+        tries = _TRIES_IF_ERRATIC if answered & skips.keys() else tries
         refused = {v for v, count in skips.items() if count >= tries} - answered
         # The two ends stand in as answered, so that every version lies in some gap.
         self._known: Ints = np.array([-1, *sorted(refused | answered), history.size])
@@ -39,10 +41,10 @@ class Skips:
         self.open: Ints = np.flatnonzero(~self.blocked)
 
     def alternatives(self, positions: Ints) -> Ints:
-        """The nearest open versions on each side, and the middles of their untried gaps."""
+        """Open versions to try in place of these, on either side."""
         after = self.open.searchsorted(positions)
         nearest = self.open[np.clip([after - 1, after], 0, len(self.open) - 1)].ravel()
-        return np.concatenate([nearest, self.middles(nearest)])
+        return self.middles(nearest)
 
     def middles(self, positions: Ints) -> Ints:
         """Halving the gap beside a skip finds the end of a stretch in few tests."""
@@ -51,6 +53,14 @@ class Skips:
             self._known[high] != positions
         )
         return np.where(beside_skip, (self._known[high - 1] + self._known[high]) // 2, positions)
+
+    def farthest(self) -> int:
+        """With nothing but skips to go by: an end, or else the middle of the widest gap."""
+        for end in (self._history.size - 1, 0):
+            if not self.blocked[end]:
+                return end
+        widest = np.argmax(np.diff(self._known))
+        return int(self._known[widest : widest + 2].sum() // 2)
 
     def chance_testable(self, positions: Ints) -> Floats:
         """Lower near a skip, and more so the longer its run."""
@@ -71,16 +81,20 @@ class Skips:
         # Versions look alike exactly when their earliest testable descendants are the same.
         earliest: dict[int, frozenset[int]] = {}
         standing: dict[frozenset[int], int] = {frozenset(): -1}
-        for position in np.flatnonzero(self.blocked)[::-1].tolist():
-            children = self._history.children(position)
+        # In a blocked chain, the last version speaks for all.
+        chained = self.blocked & np.append(self.blocked[1:], False) & self._history.leads_to_next
+        unchained = np.flatnonzero(~chained)
+        last = np.repeat(unchained, np.diff(unchained, prepend=-1))
+        for position in np.flatnonzero(self.blocked & ~chained)[::-1].tolist():
+            children = last[list(self._history.children(position))].tolist()
             found = frozenset(v for child in children for v in earliest.get(child, (child,)))
             earliest[position] = found = self._earliest_of(found)
             stands = min(found) if len(found) == 1 else position
             stand_ins[position] = standing.setdefault(found, stands - 1)
-        stand_ins = stand_ins[1:]
+        stand_ins = stand_ins[last[1:]]
         if self.blocked[0]:
             everyone = np.arange(len(stand_ins))
-            in_all = [covers(self._history.spans(v), everyone) for v in earliest[0]]
+            in_all = [covers(self._history.spans(v), everyone) for v in earliest[last[0]]]
             stand_ins[np.all(in_all, axis=0)] = -1
         return stand_ins
 

@@ -1,0 +1,122 @@
+"""Pass and fail answers about sets of candidates, and the verdict that they justify.
+
+Commits and items differ only in which sets can be asked, so their searches share this.
+"""
+
+import math
+from collections.abc import Callable, Hashable
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from noisect.beliefs.suspects import Suspects, Weights
+from noisect.beliefs.tally import Spans, Tally
+from noisect.errors import InputError
+from noisect.noise.predictive import Forecast, forecast_failures
+from noisect.noise.rates import Ints, RateFit
+from noisect.searches.base import Verdict
+from noisect.searches.stopping import Clearing, NoCulpritTest, naming_risk
+
+# Turn to the two ends once this many tests have left no culprit this likely.
+_CLEARING_TESTS, _CLEARING_CHANCE = 40, 0.3
+
+
+def check_outcome(answer: Any) -> bool | None:
+    if answer is None:
+        return None
+    if isinstance(answer, bool | np.bool_ | int | np.integer) and answer in (0, 1):
+        return bool(answer)
+    raise InputError(
+        f"The answer {answer!r} is not True (the symptom showed), False, or None (can't be tested)."
+    )
+
+
+class Evidence:
+    """The answers so far. A question is anything hashable that `spans` turns into a set."""
+
+    def __init__(self, size: int, spans: Callable[[Any], Spans], min_effect: float) -> None:
+        self.no_culprit = NoCulpritTest(min_effect)
+        self.answered: dict[Any, list[int]] = {}
+        self._spans = spans
+        self._tally = Tally(size)
+        self._untallied: dict[Any, list[int]] = {}
+
+    def add(self, question: Hashable, failed: bool) -> None:
+        for counts in (self.answered, self._untallied):
+            counts.setdefault(question, [0, 0])[not failed] += 1
+
+    def counts(self, question: Hashable) -> Ints:
+        return np.array(self.answered.get(question, (0, 0)))
+
+    def assess(self, weights: Weights, ends: tuple[Hashable, Hashable]) -> "Assessment":
+        """`ends` are the questions that hold no candidate and every candidate."""
+        for question, counts in self._untallied.items():
+            self._tally.add(self._spans(question), *counts)
+        self._untallied.clear()
+        first, last = (self.counts(end) for end in ends)
+        return Assessment(copy(self._tally), weights, self.no_culprit, (first, last))
+
+
+class Assessment:
+    """The belief and the stop rule at one moment."""
+
+    def __init__(
+        self, tally: Tally, weights: Weights, no_culprit: NoCulpritTest, ends: tuple[Ints, Ints]
+    ) -> None:
+        self.tally, self.ends = tally, ends
+        self._no_culprit = no_culprit
+        self.fit = RateFit(tally.inside, tally.total)
+        self.suspects = self.under(weights)
+
+    def under(self, weights: Weights) -> Suspects:
+        return Suspects(self.tally.edges, self.fit.log_evidence, weights)
+
+    @property
+    def naming_risk(self) -> float:
+        return naming_risk(
+            self.suspects.leading_chance, *self.fit.rates(self.suspects.leading_cell)
+        )
+
+    @cached_property
+    def clearing(self) -> Clearing | None:
+        """Progress towards `none`, while that is the verdict to work for."""
+        if self.tally.total.sum() < _CLEARING_TESTS or self.suspects.nobody < _CLEARING_CHANCE:
+            return None
+        return self._no_culprit.weigh(*self.ends)
+
+    def verdict(self, confidence: float) -> Verdict:
+        if self.naming_risk <= 1 - confidence:
+            return Verdict.FOUND
+        if self.clearing and self.clearing.risk <= 1 - confidence:
+            return Verdict.NONE
+        return Verdict.UNDECIDED
+
+    def forecast(self, cells: Ints, most_repeats: float = 1) -> Forecast:
+        """Rows for a question with each of these cells, without each, and for no culprit."""
+        rows = np.concatenate([cells, cells + len(self.tally.inside), [-1]])
+        return forecast_failures(self.fit.means[rows], self.fit.tests[rows], most_repeats)
+
+    def mean_rates(self) -> tuple[float, float]:
+        """The rates to expect without the culprit and with it, or the shared rate if none."""
+        within, without = self.fit.means[:-1].reshape(2, -1) @ self.suspects.mass
+        shared = self.suspects.nobody * self.fit.means[-1]
+        return float(without + shared), float(within + shared)
+
+    def tests_left(self, confidence: float) -> int | None:
+        """A rough count: the evidence still wanted, over what a test gives (Theorem 2)."""
+        if self.clearing:
+            wanted, gain = math.log(self.clearing.risk / (1 - confidence)), max(self.clearing.gains)
+        elif self.suspects.nobody < _CLEARING_CHANCE / 3:
+            risk = self.naming_risk / self.suspects.leading_chance
+            wanted = math.log(max(risk, 1e-300) / (1 - confidence))
+            rates = np.array(self.mean_rates())
+            gain = float(_entropy(rates.mean()) - _entropy(rates).mean())
+        else:
+            return None
+        return math.ceil(max(wanted, 0) / gain) if gain > 1e-9 else None
+
+
+def _entropy(rate: Any) -> Any:
+    return -rate * np.log(rate) - (1 - rate) * np.log1p(-rate)
