@@ -40,6 +40,8 @@ class Planner:
 
     def plan(self, now: Assessment, belief: Suspects, ends: tuple[int, int]) -> Plan:
         most = 1 + int(now.tally.total.sum()) // 20
+        if self.skips and self.skips.to_retry not in (None, *self.waiting):
+            return Plan(self.skips.to_retry or 0, 1, 0.5)
         if self.skips and not now.tally.total.any():
             return Plan(self.skips.farthest(), 1, 0.5)
         if now.clearing:

@@ -22,9 +22,10 @@ class Skips:
 
     def __init__(self, history: History, skips: Counter[int], answered: set[int]) -> None:
         self._history = history
-        # One skip is enough only after some version has shown that skips repeat.
-        tries = 1 if max(skips.values()) > 1 else 2
-        tries = _TRIES_IF_ERRATIC if answered & skips.keys() else tries
+        erratic = bool(answered & skips.keys())
+        # The first version to be skipped is tried again, to learn whether skips repeat.
+        self.to_retry = None if erratic or max(skips.values()) > 1 else next(iter(skips))
+        tries = _TRIES_IF_ERRATIC if erratic else 1 if self.to_retry is None else 2
         refused = {v for v, count in skips.items() if count >= tries} - answered
         # The two ends stand in as answered, so that every version lies in some gap.
         self._known: Ints = np.array([-1, *sorted(refused | answered), history.size])

@@ -15,7 +15,7 @@ LEAST_FALL = 0.04
 
 # The shares of the error that a wrong name and a wrong `none` may take. A slight change can end
 # either way, and its posterior is the less reliable, so it must be named with more care.
-_NAME_SHARE_CLEAR, _NAME_SHARE_SLIGHT, _NONE_SHARE = 0.9, 0.33, 0.5
+_NAME_SHARE_CLEAR, _NAME_SHARE_SLIGHT, _NONE_SHARE = 0.8, 0.3, 0.5
 _CLEAR_LOG_ODDS, _SLIGHT_LOG_ODDS = 2.6, 1.0
 
 
