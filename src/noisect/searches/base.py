@@ -1,5 +1,6 @@
 """Ask and tell: what every search has in common."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -46,6 +47,12 @@ class Result:
     tests: int
     switches: int
     reason: str
+
+
+def checked_switch_cost(cost: float) -> float:
+    if not 0 <= cost < math.inf:
+        raise InputError(f"switch_cost must be a number of tests from 0 up; got {cost}.")
+    return cost
 
 
 class Search(ABC, Generic[Subject, Outcome]):

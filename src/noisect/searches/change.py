@@ -1,6 +1,5 @@
 """Which version changed how often a test fails?"""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 from noisect.beliefs.suspects import Weights
 from noisect.errors import InputError
 from noisect.noise.rates import Counts, Floats, Ints
-from noisect.searches.base import Result, Search, Subject, Verdict
+from noisect.searches.base import Result, Search, Subject, Verdict, checked_switch_cost
 from noisect.searches.evidence import Assessment, Evidence, check_outcome
 from noisect.searches.history import History
 from noisect.searches.next_version import Plan, Planner
@@ -64,9 +63,7 @@ class ChangeSearch(Search[Subject, ChangeResult]):
         seed: int | None = None,
     ) -> None:
         super().__init__(confidence=confidence, budget=budget, seed=seed)
-        if not 0 <= switch_cost < math.inf:
-            raise InputError(f"switch_cost must be a number of tests from 0 up; got {switch_cost}.")
-        self.switch_cost = switch_cost
+        self.switch_cost = checked_switch_cost(switch_cost)
         self._history = history = History(versions, parents)
         self._hints = None if weights is None else _hints(weights, history.given)
         self._evidence = Evidence(history.size - 1, history.spans, min_effect)
