@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from noisect import channels as channels
+    from noisect import families as families
     from noisect.beliefs.density import Posterior as Posterior
     from noisect.errors import InputError as InputError
     from noisect.errors import NoisectError as NoisectError
+    from noisect.noise.odd_bound import odd_arm_bound as odd_arm_bound
     from noisect.running.find import find_change as find_change
+    from noisect.running.find import find_odd as find_odd
     from noisect.searches.base import Question as Question
     from noisect.searches.base import Result as Result
     from noisect.searches.base import Search as Search
@@ -16,6 +19,9 @@ if TYPE_CHECKING:
     from noisect.searches.bisection import ProbabilisticBisection as ProbabilisticBisection
     from noisect.searches.change import ChangeResult as ChangeResult
     from noisect.searches.change import ChangeSearch as ChangeSearch
+    from noisect.searches.odd import OddResult as OddResult
+    from noisect.searches.odd import OddSearch as OddSearch
+    from noisect.searches.sluggish import SluggishGLR as SluggishGLR
 
 # Names load on first use, so that `noisect --help` never waits for NumPy.
 _HOMES = {
@@ -23,15 +29,20 @@ _HOMES = {
     "ChangeSearch": "searches.change",
     "InputError": "errors",
     "NoisectError": "errors",
+    "OddResult": "searches.odd",
+    "OddSearch": "searches.odd",
     "Posterior": "beliefs.density",
     "ProbabilisticBisection": "searches.bisection",
     "Question": "searches.base",
     "Result": "searches.base",
     "Search": "searches.base",
+    "SluggishGLR": "searches.sluggish",
     "Verdict": "searches.base",
     "find_change": "running.find",
+    "find_odd": "running.find",
+    "odd_arm_bound": "noise.odd_bound",
 }
-_MODULES = ["channels"]
+_MODULES = ["channels", "families"]
 __all__ = [*_HOMES, *_MODULES]
 
 
