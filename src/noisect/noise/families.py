@@ -22,9 +22,9 @@ LARGEST = 1e100
 def checked(value: Any, what: str, allowed: Callable[[float], bool] | None = None) -> float:
     """`value` as a float, or an InputError that says `what` it must be."""
     if isinstance(value, float | Real | np.bool_):
-        if LARGEST < abs(value) < math.inf:
-            raise InputError(f"Numbers above {LARGEST:g} are too large; use a larger unit.")
         number = float(value)
+        if LARGEST < abs(number) < math.inf:
+            raise InputError(f"Numbers above {LARGEST:g} are too large; use a larger unit.")
         if math.isfinite(number) and (allowed is None or allowed(number)):
             return number
     raise InputError(f"{what}; got {value!r}.")

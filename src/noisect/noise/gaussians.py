@@ -190,7 +190,7 @@ class MultivariateGaussian(Family):
             raise InputError(
                 f"dimension must be a whole number from 1 to {MOST_DIMENSIONS}; got {dimension!r}."
             )
-        self.dimension = dimension
+        self.dimension: int = dimension
         self.readings_to_centre = 2 * dimension + 2
         self._origin: Vector = np.zeros(dimension)
         self._whiten: Any = np.eye(dimension)
