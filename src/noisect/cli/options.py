@@ -32,6 +32,15 @@ def seconds(text: str) -> float:
     return float(match[1]) * _UNITS[match[2]]
 
 
+def share(text: str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(%?)", text.strip())
+    if not match:
+        raise click.BadParameter(f"{text!r} is not a share, such as 0.2 or 20%.")
+    if not match[2] and float(match[1]) >= 1:
+        raise click.BadParameter(f"Write {match[1]}% or {100 * float(match[1]):g}%, as you mean.")
+    return float(match[1]) / (100 if match[2] else 1)
+
+
 _OPTIONS = [
     click.option(
         "--confidence",
@@ -83,7 +92,30 @@ def search_options(command: Callable[..., None]) -> Callable[..., None]:
         shared = {field.name: arguments.pop(field.name) for field in fields(SearchOptions)}
         command(options=SearchOptions(**shared), **arguments)
 
-    decorated: Callable[..., None] = gathered
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return _with(_OPTIONS, gathered)
+
+
+_READING_OPTIONS = [
+    click.option("--time", is_flag=True, help="Read how long COMMAND takes."),
+    click.option("--metric", is_flag=True, help="Read the last number that COMMAND prints."),
+]
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say how a test is read. The command gets one `reading` argument."""
+
+    @functools.wraps(command)
+    def gathered(time: bool, metric: bool, **arguments: Any) -> None:
+        from noisect.probes.readings import Reading
+
+        if time and metric:
+            raise click.UsageError("A test gives one reading. Leave out --time or --metric.")
+        command(reading=Reading("time" if time else "metric" if metric else "failure"), **arguments)
+
+    return _with(_READING_OPTIONS, gathered)
+
+
+def _with(options: list[Any], command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(options):
+        command = option(command)
+    return command

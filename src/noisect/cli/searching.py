@@ -9,6 +9,7 @@ from time import monotonic
 from typing import Any
 
 import click
+from platformdirs import user_state_path
 
 from noisect.cli.options import SearchOptions
 from noisect.probes.command import CommandRunner
@@ -20,6 +21,13 @@ from noisect.running.loop import Trial, run
 from noisect.searches.base import Outcome, Question, Search, Subject, Verdict
 
 EXIT_CODES = {Verdict.FOUND: 0, Verdict.NONE: 1, Verdict.AMBIGUOUS: 3, Verdict.UNDECIDED: 3}
+
+
+def state_home() -> Path:
+    """Where a search that belongs to no repository keeps its journal, for this user's eyes only."""
+    home = user_state_path("noisect")
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return home
 
 
 @contextmanager

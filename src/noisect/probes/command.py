@@ -7,11 +7,11 @@ import selectors
 import shlex
 import signal
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from subprocess import Popen
 from time import monotonic
 
 from noisect.errors import NoisectError
@@ -27,6 +27,47 @@ _STANDARD_SIGNALS = range(1, 32)
 # A shutdown may signal the test a moment before it signals us.
 _SHUTDOWN_SECONDS = 0.25
 _CHUNK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A test that ran. `code` is None if it timed out. `stdout` is its end, if it was asked for."""
+
+    argv: Sequence[str]
+    code: int | None
+    seconds: float
+    output: Path
+    stdout: str = ""
+    skip_timeout: bool = False
+
+    def failed(self) -> bool | None:
+        """True for a failure, False for a pass and None for a skip."""
+        if (code := self.code) is None:
+            return None if self.skip_timeout else True
+        number = _signal_behind(code)
+        if code in _CANNOT_START:
+            raise self.error(
+                f"exited with {code}: a command {_CANNOT_START[code]}",
+                f"Fix the command, or make it exit {SKIP} where it cannot test.",
+            )
+        if number in _STOP_SIGNALS:
+            raise self.error(
+                f"was stopped by {signal.Signals(number).name}",
+                "Run the same command to go on. If that is the symptom, make the test exit 1.",
+            )
+        if number is None and code >= 128:
+            raise self.error(
+                f"exited with {code}, which stops a search",
+                f"Make it exit 0 for a pass, 1 to 124 for a failure and {SKIP} to skip.",
+            )
+        return None if code == SKIP else code != 0
+
+    def error(self, cause: str, advice: str) -> NoisectError:
+        last_lines = self.output.read_text(errors="replace").strip().splitlines()[-3:]
+        quoted = "".join(f"  | {line[-300:]}\n" for line in last_lines)
+        return NoisectError(
+            f"{shlex.join(self.argv)} {cause}.\n{quoted}{advice} Its output is in {self.output}"
+        )
 
 
 class CommandRunner:
@@ -59,13 +100,43 @@ class CommandRunner:
         self, argv: Sequence[str], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
     ) -> Trial:
         """Run one test. Its answer is True for a failure, False for a pass and None for a skip."""
+        test = self.execute(argv, cwd=cwd, env=env)
+        return Trial(test.failed(), test.seconds, test.output)
+
+    def execute(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        stdout: bool = False,
+        timed: bool = True,
+    ) -> Finished:
+        """Run a command. `stdout` keeps the end of that stream; `timed` applies the timeout."""
         if self._stopped.is_set():
             raise CancelledError
         with self._lock:
             path = self._outputs / f"{next(self._numbers):05}.log"
-        with path.open("wb") as file:
-            output = BoundedOutput(file)
-            code, seconds = self._execute(argv, cwd, env, path.stem, output)
+        with path.open("wb") as file, ExitStack() as stack:
+            output, printed = BoundedOutput(file), bytearray()
+
+            def keep(chunk: bytes) -> None:
+                output.write(chunk)
+                printed.extend(chunk)
+                del printed[:-_CHUNK]
+
+            launch = argv
+            pipes: dict[int, Callable[[bytes], None]] = {}
+            if stdout:
+                # The test's two streams share a pipe, so stdout is led to one of its own.
+                fifo = path.absolute().with_suffix(".stdout")
+                os.mkfifo(fifo)
+                stack.callback(fifo.unlink)
+                pipe = os.open(fifo, os.O_RDWR)
+                stack.callback(os.close, pipe)
+                launch, pipes = ["sh", "-c", 'exec "$@" >"$0"', str(fifo), *argv], {pipe: keep}
+            timeout = self._timeout if timed else math.inf
+            code, seconds = self._execute(launch, cwd, env, path.stem, output, pipes, timeout)
             output.finish()
             if code is None:
                 output.remark(f"timed out after {self._timeout:g} s")
@@ -75,9 +146,8 @@ class CommandRunner:
                     self._stopped.wait(_SHUTDOWN_SECONDS)
         if self._stopped.is_set():
             raise CancelledError
-        if code is None:
-            return Trial(None if self._skip_timeouts else True, seconds, path)
-        return Trial(_failed(code, argv, path), seconds, path)
+        text = printed.decode(errors="replace")
+        return Finished(argv, code, seconds, path, text, self._skip_timeouts)
 
     def stop(self) -> None:
         """End the tests in flight and start no more. Their `run` calls raise CancelledError."""
@@ -93,6 +163,8 @@ class CommandRunner:
         env: Mapping[str, str] | None,
         name: str,
         output: BoundedOutput,
+        pipes: Mapping[int, Callable[[bytes], None]],
+        timeout: float,
     ) -> tuple[int | None, float]:
         """The exit code, or None if the test was cut short, and the seconds that it took."""
         with ExitStack() as stack:
@@ -117,7 +189,9 @@ class CommandRunner:
             waiter = threading.Thread(target=lambda: (process.wait(), os.write(wake, b"!")))
             waiter.start()
             joining.callback(waiter.join)
-            ended = _copy_output(process, output, woken, started + self._timeout)
+            assert process.stdout is not None
+            pipes = {process.stdout.fileno(): output.write, **pipes}
+            ended = _copy_output(pipes, woken, started + timeout)
             # After Ctrl-Z and `fg`, the deadline may be noticed before an exit that preceded it.
             waiter.join(0.05)
             return process.returncode, ended - started
@@ -128,26 +202,24 @@ class CommandRunner:
 
 
 def _copy_output(
-    process: Popen[bytes], output: BoundedOutput, woken: int, deadline: float
+    pipes: Mapping[int, Callable[[bytes], None]], woken: int, deadline: float
 ) -> float:
     """Copy until woken or the deadline, and say when that was. A child may hold the pipe open."""
-    assert process.stdout is not None
-    pipe = process.stdout.fileno()
     with selectors.DefaultSelector() as selector:
-        selector.register(pipe, selectors.EVENT_READ)
-        selector.register(woken, selectors.EVENT_READ)
+        for pipe in [*pipes, woken]:
+            selector.register(pipe, selectors.EVENT_READ)
         while (left := deadline - monotonic()) > 0:
             ready = [key.fd for key, _ in selector.select(min(left, 3600))]
             if woken in ready:
                 break
-            if pipe in ready:
+            for pipe in ready:
                 if chunk := os.read(pipe, _CHUNK):
-                    output.write(chunk)
+                    pipes[pipe](chunk)
                 else:
                     selector.unregister(pipe)
         ended = monotonic()
-        if any(key.fd == pipe for key, _ in selector.select(0)):
-            output.write(os.read(pipe, 16 * _CHUNK))  # all that a pipe can hold
+        for pipe in pipes.keys() & {key.fd for key, _ in selector.select(0)}:
+            pipes[pipe](os.read(pipe, 16 * _CHUNK))  # all that a pipe can hold
     return ended
 
 
@@ -156,23 +228,3 @@ def _signal_behind(code: int) -> int | None:
     if code < 0:
         return -code
     return code - 128 if code - 128 in _STANDARD_SIGNALS else None
-
-
-def _failed(code: int, argv: Sequence[str], output: Path) -> bool | None:
-    number = _signal_behind(code)
-    if code == SKIP:
-        return None
-    if code in _CANNOT_START:
-        cause = f"exited with {code}: a command {_CANNOT_START[code]}"
-        advice = f"Fix the command, or make it exit {SKIP} where it cannot test."
-    elif number in _STOP_SIGNALS:
-        cause = f"was stopped by {signal.Signals(number).name}"
-        advice = "Run the same command to go on. If that is the symptom, make the test exit 1."
-    elif number is None and code >= 128:
-        cause = f"exited with {code}, which stops a search"
-        advice = f"Make it exit 0 for a pass, 1 to 124 for a failure and {SKIP} to skip."
-    else:
-        return code != 0
-    last_lines = output.read_text(errors="replace").strip().splitlines()[-3:]
-    quoted = "".join(f"  | {line[-300:]}\n" for line in last_lines)
-    raise NoisectError(f"{shlex.join(argv)} {cause}.\n{quoted}{advice} Its output is in {output}")

@@ -1,6 +1,7 @@
 """What a kind of search must say for itself, and the result as JSON."""
 
 import json
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -35,9 +36,14 @@ class Report(ABC, Generic[Outcome]):
 
 
 def as_json(result: Any, **more: Any) -> str:
-    """One object with the result's fields."""
-    return json.dumps(asdict(result) | more, default=_plain)
+    """One object with the result's fields. JSON has no infinity or NaN, so those are null."""
+    return json.dumps(_plain(asdict(result) | more), default=str, allow_nan=False)
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

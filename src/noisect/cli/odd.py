@@ -1,0 +1,177 @@
+"""`noisect odd`: which host, disk or GPU is worse than the rest?"""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from noisect.cli.options import SearchOptions, reading_options, search_options, share
+
+if TYPE_CHECKING:
+    from noisect.probes.readings import Reading
+
+_FAMILIES = ["bernoulli", "poisson", "exponential", "gaussian"]
+_NOT_WITH_FAMILY = ["worse", "tolerance", "min_effect", "find_all"]
+
+
+@click.command(
+    short_help="Find the host, disk or GPU that is worse than the rest.",
+    context_settings={"allow_interspersed_args": False},
+    options_metavar="--arms FILE [OPTIONS] --",
+)
+@click.option(
+    "--arms", required=True, metavar="FILE", help="The names to compare, one a line; - for stdin."
+)
+@reading_options
+@click.option(
+    "--worse",
+    type=click.Choice(["higher", "lower", "either"]),
+    default="higher",
+    show_default=True,
+    help="Which readings are the bad ones.",
+)
+@click.option(
+    "--tolerance",
+    type=share,
+    default="10%",
+    show_default=True,
+    metavar="SHARE",
+    help="An arm this close to the typical one is healthy.",
+)
+@click.option(
+    "--min-effect",
+    type=share,
+    default="20%",
+    show_default=True,
+    metavar="SHARE",
+    help='The difference that "no odd one" rules out.',
+)
+@click.option("--all", "find_all", is_flag=True, help="Go on until each arm is named or cleared.")
+@click.option("--setup", metavar="SCRIPT", help="Run this in a shell on moving to another arm.")
+@click.option(
+    "--switch-cost",
+    type=click.FloatRange(min=0),
+    metavar="TESTS",
+    help="The cost of moving to another arm.  [default: that of --setup, as measured]",
+)
+@click.option(
+    "--family",
+    type=click.Choice(_FAMILIES, case_sensitive=False),
+    help="Use the published policy, which assumes this noise and exactly one odd arm.",
+)
+@click.option(
+    "--gamma",
+    type=click.FloatRange(0, 1, min_open=True),
+    metavar="P",
+    help="With --family, the chance of choosing the arm anew.  [default: 1]",
+)
+@search_options
+@click.argument("command", nargs=-1, required=True, metavar="COMMAND...")
+def odd(**arguments: Any) -> None:
+    """Find the arm on which COMMAND is slower, reads worse or fails more than on the rest.
+
+    {} in COMMAND stands for the arm. Without --time or --metric, exit 0 is a pass and 1 to 124 a
+    failure. 125 and 255 mean that the arm was not reached. If interrupted, run the same command
+    to go on.
+
+    \b
+    Example:
+      noisect odd --arms hosts.txt --time -- ssh {} ./probe
+    """
+    _check_together(click.get_current_context(), arguments)
+    sys.exit(run_odd(**arguments))
+
+
+def _check_together(context: click.Context, arguments: dict[str, Any]) -> None:
+    family, pass_fail = arguments["family"], arguments["reading"].kind == "failure"
+    if family is None:
+        if arguments["gamma"] is not None:
+            raise click.UsageError("--gamma needs --family. Without one, use --switch-cost.")
+        if arguments["tolerance"] >= arguments["min_effect"]:
+            raise click.UsageError(
+                f"--tolerance ({arguments['tolerance']:.1%}) must be below --min-effect "
+                f"({arguments['min_effect']:.1%}). Half of it is a good choice."
+            )
+        return
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name in _NOT_WITH_FAMILY and source != click.core.ParameterSource.DEFAULT:
+            raise click.UsageError(f"The policy of --family has no {option.opts[0]}. Drop one.")
+    if pass_fail and family != "bernoulli":
+        raise click.UsageError(f"--family {family} needs numbers. Add --time or --metric.")
+
+
+def run_odd(
+    command: Sequence[str],
+    arms: str,
+    *,
+    reading: "Reading",
+    worse: Literal["higher", "lower", "either"],
+    tolerance: float,
+    min_effect: float,
+    find_all: bool,
+    setup: str | None,
+    switch_cost: float | None,
+    family: str | None,
+    gamma: float | None,
+    options: SearchOptions,
+) -> int:
+    """Search the arms listed in the file `arms`, print the verdict, and give the exit code."""
+    from noisect.cli.searching import open_search, state_home
+    from noisect.probes.arms import ArmProbe
+    from noisect.probes.lists import read_list
+    from noisect.probes.scripts import script_digests
+    from noisect.probes.template import Template
+    from noisect.report.odd import FamilyReport, OddReport
+    from noisect.report.progress import say
+    from noisect.report.text import counted
+    from noisect.running.loop import Trial
+    from noisect.searches.odd import OddSearch
+
+    template, preparation = Template(command), Template.shell(setup) if setup else None
+    if not template.has_hole and not (preparation and preparation.has_hole):
+        raise click.UsageError("COMMAND is the same for every arm. Put {} where the name goes.")
+    names = read_list(arms)
+    template.check(names)
+    if preparation:
+        preparation.check(names)
+    scripts = script_digests([*command, setup or ""], Path.cwd())
+    identity = {
+        "command": command,
+        "setup": setup,
+        "scripts": {str(path): digest for path, digest in scripts.items()},
+        "folder": str(Path.cwd()),
+        "arms": names,
+        "reading": reading.kind,
+        "question": family or [worse, tolerance, min_effect],
+    }
+    with open_search(state_home(), "odd", identity, options) as opened:
+        settings: dict[str, Any] = {**opened.settings, "switch_cost": switch_cost or 0}
+        if family:
+            search: Any = _published(family, names, gamma or 1, **settings)
+            report: Any = FamilyReport(search, family, shlex.join(command))
+        else:
+            settings |= {"tolerance": tolerance, "min_effect": min_effect}
+            search = OddSearch(names, worse=worse, find_all=find_all, **settings)
+            report = OddReport(search, shlex.join(command), timed=reading.kind == "time")
+        probe = ArmProbe(opened.runner, template, reading, preparation, options.jobs)
+
+        def test(arm: str) -> Trial:
+            trial = probe(arm)
+            if switch_cost is None and not family:
+                search.switch_cost = probe.switch_cost
+            return trial
+
+        say(f"Comparing {counted(len(names), 'arm')}.")
+        result: Any = opened.run(search, test, report)
+        return opened.conclude(result, report)
+
+
+def _published(family: str, names: list[str], gamma: float, confidence: float, **more: Any) -> Any:
+    from noisect import families
+    from noisect.searches.sluggish import SluggishGLR
+
+    return SluggishGLR(getattr(families, family.title())(), names, 1 - confidence, gamma, **more)

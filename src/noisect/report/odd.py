@@ -1,0 +1,193 @@
+"""A search for the odd arm, in pictures and words."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from noisect.report.base import Report, Snapshot
+from noisect.report.text import chance, counted, rate
+from noisect.running.journal import Record
+from noisect.searches.base import Result, Search, Verdict
+from noisect.searches.odd import ArmState, OddArm, OddResult, OddSearch
+
+_BARS = "▁▂▃▄▅▆▇█"
+_ROWS = 12
+_LISTED = 10
+_SUSPECTS = 3
+_HEADINGS = f"{'median':>9} {'tests':>6} {'suspicion':>11}"
+
+
+class OddReport(Report[OddResult]):
+    """`command` is the probe as it was typed. `timed` says that readings are seconds."""
+
+    def __init__(self, search: OddSearch[str], command: str, *, timed: bool) -> None:
+        self._search = search
+        self._command = command
+        self._timed = timed
+        self._missed: Counter[str] = Counter()
+
+    def snapshot(self, width: int) -> Snapshot:
+        now = self._search.progress(most=_ROWS)
+        readings = [reading for state in now.arms for reading in state.readings]
+        pass_fail = any(isinstance(reading, bool) for reading in readings)
+        finite = sorted(filter(math.isfinite, readings)) or [0]
+        # One scale for all rows, which a rare spike does not flatten.
+        span = (0, 1) if pass_fail else (finite[0], finite[int(0.95 * (len(finite) - 1))])
+        room = width - len(_HEADINGS) - 2
+        names = max(min(max(len(state.arm) for state in now.arms), room - 10), 4)
+        bars = max(min(room - names, 20), 1)
+        headings = _HEADINGS.replace("median", "failed") if pass_fail else _HEADINGS
+        rows = [("Arms", f"{'':{names}} {'readings'[:bars]:{bars}} {headings}")]
+        for state in now.arms:
+            spark = _spark(state.readings[-bars:], *span)
+            facts = self._figures(state, pass_fail)
+            rows.append(("", f"{_shortened(state.arm, names):{names}} {spark:{bars}} {facts}"))
+        typical = self._reading(now.typical, pass_fail)
+        cleared = f"{now.cleared:,} of {now.total:,}"
+        rows += [("Typical", typical), ("Cleared", cleared)]
+        leader = now.arms[0]
+        summary = f"{leader.arm[:50]} at {chance(leader.suspicion)}; {cleared} cleared"
+        return Snapshot(f"{summary}; typical {typical}", rows)
+
+    def example(self, result: OddResult, records: Sequence[Record]) -> Record | None:
+        arms = self._search.arms
+        self._missed = Counter(arms[r.key[0]] for r in records if r.answer is None)
+        if not result.culprits:
+            missed = [record for record in reversed(records) if record.answer is None]
+            lost = set(result.unreachable)
+            return min(missed, key=lambda record: arms[record.key[0]] not in lost, default=None)
+        own = [r for r in records if arms[r.key[0]] == result.culprits[0].arm]
+        own = sorted((r for r in own if r.answer is not None), key=lambda record: record.answer)
+        return own[-1 if result.pass_fail else len(own) // 2] if own else None
+
+    def words(self, result: OddResult, output: Path | None) -> str:
+        named = [f"    {odd.arm}: {self._effect(odd, result)}" for odd in result.culprits]
+        if result.verdict == Verdict.FOUND:
+            which = "this arm is" if len(named) == 1 else f"these {len(named):,} arms are"
+            lines = [f"Found: {which} out of line with the rest.", "", *named, "", result.reason]
+            if len(result.candidates) > len(named):
+                lines[-1] += " --all goes on until each is named or cleared."
+        elif result.verdict == Verdict.NONE:
+            lines = [f"No odd one. {result.reason}"]
+        elif result.verdict == Verdict.AMBIGUOUS:
+            lines = [f"Ambiguous. {result.reason}"]
+        else:
+            states = self._search.progress(most=len(named) + _SUSPECTS).arms
+            suspects = [s for s in states if s.status in ("suspect", "open") and s.samples]
+            lines = [f"Undecided. {result.reason}"]
+            lines += ["", "Named so far:", *named] if named else []
+            lines += ["", "The leading suspects:"] if suspects else []
+            lines += [f"    {chance(state.suspicion):>5}  {state.arm}" for state in suspects]
+        lost = set(result.unreachable)
+        missed = [
+            f"{arm} ({counted(times, 'run')})"
+            for arm, times in self._missed.most_common()
+            if arm not in lost
+        ]
+        decided = result.verdict != Verdict.UNDECIDED and (result.culprits or result.cleared)
+        typical = self._reading(result.typical, result.pass_fail)
+        typical += " of runs fail" if result.pass_fail else ""
+        facts = {
+            "Confidence": decided and chance(result.confidence),
+            "Typical": not math.isnan(result.typical) and typical,
+            "Cleared": f"{len(result.cleared):,} of {counted(len(self._search.arms), 'arm')}",
+            "Unreachable": _listed(result.unreachable),
+            "No reading": _listed(missed),
+            "Test": f"{self._command} ({counted(result.tests, 'run')})",
+            "Its output" if result.culprits else "A miss": output,
+        }
+        return _page(lines, facts)
+
+    def _effect(self, odd: OddArm, result: OddResult) -> str:
+        if math.isinf(odd.effect):
+            return "times out, or reads too far from the typical arm to put a figure on it"
+        sign = math.copysign(1, odd.effect)
+        low, high = sorted(100 * sign * end for end in odd.interval)
+        if result.pass_fail:
+            unit, ways = " points", ("more failures", "fewer failures")
+        else:
+            unit, ways = "%", ("slower", "faster") if self._timed else ("higher", "lower")
+        bounds = f"at least {_figure(low)}"
+        if math.isfinite(high):
+            bounds = f"{_figure(low)} to {_figure(high)}"
+        size = f"{_figure(100 * abs(odd.effect))}{unit} {ways[sign < 0]}"
+        level = f"{100 * self._search.confidence:g}% interval"
+        return f"{size} than the typical arm ({level}: {bounds}{unit})"
+
+    def _figures(self, state: ArmState, pass_fail: bool) -> str:
+        middle = math.nan
+        if readings := state.readings:
+            middle = sum(readings) / len(readings) if pass_fail else median(readings)
+        standing = chance(state.suspicion) if state.status in ("suspect", "open") else state.status
+        return f"{self._reading(middle, pass_fail):>9} {state.samples:>6,} {standing:>11}"
+
+    def _reading(self, value: float, pass_fail: bool) -> str:
+        if not math.isfinite(value):
+            return "-" if math.isnan(value) else "timeout"
+        if pass_fail:
+            return rate(value)
+        if self._timed:
+            return f"{_figure(1000 * value)} ms" if value < 1 else f"{value:,.2f} s"
+        return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}"
+
+
+class FamilyReport(Report[Result]):
+    """For the published policy, whose verdict is only as good as its assumptions."""
+
+    def __init__(self, search: Search[str, Any], family: str, command: str) -> None:
+        self._search = search
+        self._family = family.capitalize()
+        self._command = command
+
+    def snapshot(self, width: int) -> Snapshot:
+        switches = f"{self._search.switches:,}"
+        return Snapshot(f"switches: {switches}", [("Family", self._family), ("Switches", switches)])
+
+    def example(self, result: Result, records: Sequence[Record]) -> Record | None:
+        return None
+
+    def words(self, result: Result, output: Path | None) -> str:
+        found = result.verdict == Verdict.FOUND
+        lines = [f"{result.verdict.capitalize()}. {result.reason}"]
+        if found:
+            lines = ["Found: this arm differs from the rest.", "", f"    {result.culprit}"]
+        lines += [
+            "",
+            f"This assumes independent {self._family} readings, with exactly one odd arm and all",
+            "others identical. If that is not so, a healthy arm is often named. Leave out --family",
+            "for a verdict that does not rest on it.",
+        ]
+        facts = {
+            "Confidence": found and f"{chance(result.confidence)}, if the assumptions hold",
+            "Test": f"{self._command} ({counted(result.tests, 'run')})",
+            "Switches": f"{result.switches:,}",
+        }
+        return _page(lines, facts)
+
+
+def _page(lines: Sequence[str], facts: Mapping[str, Any]) -> str:
+    table = [f"{label + ':':<13}{fact}" for label, fact in facts.items() if fact]
+    return "\n".join([*lines, "", *table])
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(names[:_LISTED]) + more
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 10 else f"{value:.1f}"
+
+
+def _shortened(name: str, width: int) -> str:
+    """Names in a fleet often differ only at one end, so the middle goes."""
+    tail = width // 2
+    return name if len(name) <= width else f"{name[: width - tail - 1]}…{name[-tail:]}"
+
+
+def _spark(readings: Sequence[float], low: float, high: float) -> str:
+    heights = (min(max((reading - low) / (high - low or 1), 0), 1) for reading in readings)
+    return "".join(_BARS[round(height * (len(_BARS) - 1))] for height in heights)

@@ -1,0 +1,85 @@
+import math
+
+import pytest
+
+from noisect.errors import InputError, NoisectError
+from noisect.probes.arms import ArmProbe
+from noisect.probes.command import CommandRunner
+from noisect.probes.readings import Reading, last_number
+from noisect.probes.template import Template
+
+
+@pytest.fixture
+def runner(tmp_path):
+    return CommandRunner(tmp_path, tmp_path / "out", timeout=0.5)
+
+
+def answer(runner, reading, script):
+    return ArmProbe(runner, Template.shell(script), reading)("arm").answer
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("run 3\ntook 12.5ms\n", (12.5, "ms")),
+        ("0.25 at p99 on web-3", (0.25, "")),
+        ('{"n": 1, "t": -1.5e-3}', (-0.0015, "")),
+        ("\x1b[32m.5\x1b[0m", (0.5, "")),
+        ("It is 7.", (7, "")),
+        ("copied, 512 MB/s", (512, "MB")),
+    ],
+)
+def test_the_last_number(text, read):
+    assert last_number(text) == read
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "done", "1,234", "1,5", "1.234,5", "1\u202f234", "0m1.5s", "0:03.2", "3 NaN", "1e999"],
+)
+def test_no_number_is_guessed(text):
+    with pytest.raises(InputError):
+        last_number(text)
+
+
+@pytest.mark.parametrize(
+    ("kind", "script", "expected"),
+    [
+        ("failure", "true", False),
+        ("failure", "exit 1", True),
+        ("failure", "exit 255", None),
+        ("time", "exit 7", None),
+        ("time", "exit 255", None),
+        ("time", "exit 124", math.inf),
+        ("time", "sleep 9", math.inf),
+        ("metric", "echo 1; exit 1", None),
+        ("metric", "seq 30000; echo 9 >&2", 30000),
+    ],
+)
+def test_answers(runner, kind, script, expected):
+    got = answer(runner, Reading(kind), script)
+    assert (got, type(got) is bool) == (expected, type(expected) is bool)
+
+
+def test_time_is_the_wall_time(runner):
+    assert answer(runner, Reading("time"), "sleep 0.05") >= 0.05
+
+
+def test_a_bad_metric_shows_the_output(runner):
+    reading = Reading("metric")
+    with pytest.raises(NoisectError, match=r"no number on stdout.\n  \| 12"):
+        answer(runner, reading, "echo 12 >&2")
+    assert answer(runner, reading, "echo 900 ms") == 900
+    with pytest.raises(NoisectError, match="one unit"):
+        answer(runner, reading, "echo 1.2 s")
+
+
+@pytest.mark.parametrize(("jobs", "setups"), [(1, "ababc"), (2, "abc")])
+def test_setup_runs_on_moving_and_is_measured(runner, tmp_path, monkeypatch, jobs, setups):
+    monkeypatch.chdir(tmp_path)
+    setup = Template.shell("printf {} >> log; sleep 0.01; test {} != c")
+    probe = ArmProbe(runner, Template(["true"]), Reading(), setup, jobs)
+    assert probe.switch_cost == 0
+    assert [probe(arm).answer for arm in "aabbabc"] == [False] * 6 + [None]
+    assert (tmp_path / "log").read_text() == setups
+    assert probe.switch_cost > 0
