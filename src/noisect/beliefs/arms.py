@@ -9,14 +9,15 @@ from noisect.noise.rates import Floats, Ints
 from noisect.noise.scales import FAR, Scale
 
 _BETS = 4
+_LOG_STAKES = np.log([0.12, 0.5, 0.23, 0.15])
 # Readings are taken to stray by at least this share of the least effect, which keeps bets finite.
 _LEAST_SPREAD = 1 / 4
-_MOST_PER_READING = 1.5
+_MOST_PER_READING, _LEAST_SUSPICION = 2.0, -8.0
 
 
 def _log_wealth(bets: Floats) -> Floats:
     """A mean of e-processes is one, so the stake is split between bets of several sizes."""
-    return np.asarray(np.logaddexp.reduce(bets, axis=-1) - math.log(_BETS))
+    return np.asarray(np.logaddexp.reduce(bets + _LOG_STAKES, axis=-1))
 
 
 class Case:
@@ -45,8 +46,8 @@ class Case:
         self._clearing = np.zeros((arms, _BETS))
         self._naming: dict[int, Floats] = {}
         self._duels: dict[int, list[tuple[float, Floats, float, float]]] = {}
-        # About even odds that an arm with this much suspicion is the odd one.
-        self.alarm = math.log(arms) + 1
+        # Suspicion is cheap and a duel is dear, so a duel waits for odds of about 20 to 1.
+        self.alarm = math.log(20 * arms)
 
     @property
     def spread(self) -> float:
@@ -60,9 +61,9 @@ class Case:
     def screen(self, arm: int, value: float) -> None:
         size, spread = self.size, self.spread
         score = self.sign * (value - self._baseline.level) / spread
-        step = size * self._scale.tame(score - 0.45 * size)
+        step = size * self._scale.tame(score - size / 2)
         step = min(max(step, -_MOST_PER_READING), _MOST_PER_READING)
-        self.suspicion[arm] = min(self.suspicion[arm] + step, self.alarm + 3)
+        self.suspicion[arm] = min(max(self.suspicion[arm] + step, _LEAST_SUSPICION), self.alarm + 3)
 
     def bet_innocent(self, arms: Ints, own: Floats, others: Floats, readings: int) -> None:
         """`own` and `others` are centres of so many readings each, all from one round."""

@@ -1,37 +1,69 @@
 """The typical reading just now, and how far readings stray from it, while both may drift."""
 
 import math
+from bisect import bisect, insort
 from collections import deque
 from statistics import median
 
-_WINDOWS = (96, 16, 4)
+_WINDOWS = (256, 16, 4)
 # A shorter window is noisier, so it must predict clearly better to be used.
-_HANDICAPS = (1.0, 1.1, 1.2)
-_MAD_TO_SD = 1.4826
+_HANDICAPS = (0.0, 0.1, 0.2)
+_MISSES_KEPT = 128
+# Misses count up to this many times their median. For normal noise, their mean is then this.
+_MISS_CAP, _CAPPED_MISS = 3, 0.782
+
+
+class _Window:
+    def __init__(self, size: int, first: list[float]) -> None:
+        self._latest = deque(first, maxlen=size)
+        self._ordered = sorted(self._latest)
+
+    def add(self, value: float) -> None:
+        if len(self._latest) == self._latest.maxlen:
+            del self._ordered[bisect(self._ordered, self._latest[0]) - 1]
+        self._latest.append(value)
+        insort(self._ordered, value)
+
+    def median(self) -> float:
+        count = len(self._ordered)
+        return (self._ordered[(count - 1) // 2] + self._ordered[count // 2]) / 2
+
+    def mean_within(self, low: float, high: float) -> float:
+        """The mean, with values outside these bounds moved to them."""
+        count, first, last = len(self._ordered), *(bisect(self._ordered, x) for x in (low, high))
+        return (first * low + sum(self._ordered[first:last]) + (count - last) * high) / count
 
 
 class Baseline:
-    """The median of the latest values, over whichever window has been predicting them best."""
+    """A robust mean of the latest values, over whichever window has been predicting them best."""
 
     def __init__(self, first: list[float]) -> None:
-        self._values = list(first)
-        self.level = median(first)
+        self.level, self._visits = median(first), 1
         # Deviations from a sample's own median understate those of the next value.
         misses = [abs(value - self.level) * (1 + 2 / len(first)) for value in first]
-        self._misses = [deque(misses, maxlen=_WINDOWS[0]) for _ in _WINDOWS]
-        self._levels = [self.level for _ in _WINDOWS]
-        self.spread = _MAD_TO_SD * median(misses)
+        self._values = [_Window(size, first) for size in _WINDOWS]
+        self._misses = [_Window(_MISSES_KEPT, misses) for _ in _WINDOWS]
+        self._update()
 
-    def add(self, single: float, centre: float) -> None:
-        """Take in a visit to a typical arm: its first value, and the centre of all of them."""
-        self._values.append(centre)
-        del self._values[: -_WINDOWS[0]]
-        for misses, level in zip(self._misses, self._levels, strict=True):
-            misses.append(abs(single - level))
-        self._levels = [median(self._values[-window:]) for window in _WINDOWS]
-        typical = [median(misses) for misses in self._misses]
-        best = min(range(len(_WINDOWS)), key=lambda index: typical[index] * _HANDICAPS[index])
-        self.level, self.spread = self._levels[best], _MAD_TO_SD * typical[best]
+    def add(self, visit: list[float], centre: float) -> None:
+        """Take in the values from one visit to a typical arm, and their centre."""
+        self._visits += 1
+        for values, misses, level in zip(self._values, self._misses, self._levels, strict=True):
+            values.add(centre)
+            for value in visit[:4]:
+                misses.add(abs(value - level))
+        self._update()
+
+    def _update(self) -> None:
+        spreads = [m.mean_within(0, _MISS_CAP * m.median()) / _CAPPED_MISS for m in self._misses]
+        doubt = 1 + 30 / self._visits
+        best = min(range(len(_WINDOWS)), key=lambda i: spreads[i] * (1 + _HANDICAPS[i] * doubt))
+        self.spread, reach = spreads[best], 1.3 * spreads[best]
+        self._levels: list[float] = [
+            values.mean_within(values.median() - reach, values.median() + reach)
+            for values in self._values
+        ]
+        self.level = self._levels[best]
 
 
 class RateBaseline(Baseline):
@@ -40,9 +72,9 @@ class RateBaseline(Baseline):
     def __init__(self, first: list[float]) -> None:
         self._failures = self._tests = 0.0
         for value in first:
-            self.add(value, value)
+            self.add([value], value)
 
-    def add(self, single: float, centre: float) -> None:
+    def add(self, visit: list[float], centre: float) -> None:
         self._failures = 0.998 * self._failures + centre
         self._tests = 0.998 * self._tests + 1
         self.level = self._failures / self._tests

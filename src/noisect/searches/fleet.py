@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from noisect.beliefs.arms import Case
 from noisect.noise.baseline import Baseline, RateBaseline
-from noisect.noise.rates import Ints
 from noisect.noise.scales import PassFail, Scale, scale_for
 
-_FIRST_READINGS = 8
+_FIRST_READINGS, _FIRST_ARMS = 8, 4
 _MISSES_TO_UNREACHABLE = 3
 _SHOWN = 20
 
@@ -80,13 +79,19 @@ class Fleet:
     def missed(self, arm: int) -> bool:
         return bool(self._misses[arm])
 
-    def ordinary(self) -> Ints:
-        """The arms that may stand for the typical one in a duel: none that is plainly apart."""
-        live, counts = self.live(), np.maximum(self.samples, 1)
-        seen = live & (self.samples > 0)
-        means = self._scores / counts
-        apart = np.abs(means - np.median(means[seen])) > 0.3 + 2 / np.sqrt(counts)
-        return np.flatnonzero(seen & ~apart if (seen & ~apart).sum() > 1 else live)
+    def ordinary(self) -> NDArray[np.bool_]:
+        """The arms that may stand for the typical one: none that is plainly apart from the rest."""
+        live = self.live()
+        seen = np.flatnonzero(live & (self.samples > 0))
+        if len(seen) < 3:
+            return live
+        counts = self.samples[seen]
+        means = self._scores[seen] / counts
+        middle = np.partition(means, [(len(seen) - 1) // 2, len(seen) // 2])
+        typical = (middle[(len(seen) - 1) // 2] + middle[len(seen) // 2]) / 2
+        apart = seen[np.abs(means - typical) > 0.3 + 2 / np.sqrt(counts)]
+        live[apart] = len(seen) - len(apart) < 2
+        return live
 
     def add(self, slot: Slot, reading: float | None) -> bool:
         """Take in one reading, and say whether a verdict may have changed."""
@@ -115,7 +120,8 @@ class Fleet:
 
     def _begin(self, arm: int, reading: float) -> None:
         self._early.append((arm, reading))
-        if len(self._early) < _FIRST_READINGS:
+        arms_read = np.count_nonzero(self.samples)
+        if len(self._early) < _FIRST_READINGS or arms_read < min(_FIRST_ARMS, self.live().sum()):
             return
         self.scale = scale = scale_for([reading for _, reading in self._early])
         kind = RateBaseline if isinstance(scale, PassFail) else Baseline
@@ -163,7 +169,7 @@ class Fleet:
                     guilt = case.bet_guilty(slot.arm, centres[slot], typical, each)
                     self._judge(slot.arm, case, guilt)
         for slot in references:
-            self.baseline.add(visits[slot][0], centres[slot])
+            self.baseline.add(visits[slot], centres[slot])
 
     def _judge(self, arm: int, case: Case, guilt: float) -> None:
         """The other half of the error is shared out among suspects, most to the first.

@@ -9,18 +9,20 @@ import numpy as np
 from noisect.beliefs.arms import Case
 from noisect.searches.fleet import Fleet, Role, Slot
 
-_REFERENCES, _CANDIDATES = 4, 8
+_REFERENCES, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 4, 8, 32
 _MOST_DUEL_REFERENCES = 7
 _LONGEST_BLOCK = 200
+_SIZE_GUESS = 0.6  # the least effect in deviations, until readings tell
 # A duel goes on until suspicion has fallen this far below the alarm.
-_DUEL_SLACK = 2.5
+_DUEL_SLACK = 3.5
+# Below this suspicion a longer stay is wasted: only rounds can clear an arm.
+_LOWEST_STAY = -3.5
 
 
 @dataclass
 class _Visit:
     slot: Slot
     left: int
-    suspicion: list[float]
 
 
 class Rounds:
@@ -35,6 +37,7 @@ class Rounds:
         self._staying: list[_Visit] = []
         self._duel: tuple[int, Case] | None = None
         self._width = 1
+        self._next_best = 0.0
 
     def next(
         self, number: int, busy: set[int], switch_cost: float, rng: np.random.Generator
@@ -58,13 +61,15 @@ class Rounds:
         return visit.slot
 
     def _worth_staying(self, visit: _Visit, switch_cost: float) -> bool:
-        """Wald's test: leave once the arm looks better than on arrival, by more if leaving is dear."""
+        """Wald's test: leave once another arm looks worse, or clearly so if that is dear."""
         arm = visit.slot.arm
         if self._duel or self._fleet.missed(arm):
             return False
-        for case, before in zip(self._fleet.cases, visit.suspicion, strict=False):
-            floor = before - math.log1p(switch_cost * min(case.size, 1) ** 2)
-            if floor < case.suspicion[arm] < case.alarm and self._fleet.in_doubt(arm, case):
+        for case in self._fleet.cases:
+            floor = self._next_best - math.log1p(switch_cost * min(case.size, 1) ** 2)
+            if max(floor, _LOWEST_STAY) < case.suspicion[arm] < case.alarm and self._fleet.in_doubt(
+                arm, case
+            ):
                 return True
         return False
 
@@ -75,7 +80,7 @@ class Rounds:
         self._duel = self._suspect()
         if self._duel:
             arm, case = self._duel
-            pool = fleet.ordinary()
+            pool = np.flatnonzero(fleet.ordinary())
             pool = pool[pool != arm]
             count = min(max(self._width - 1, 1), _MOST_DUEL_REFERENCES, len(pool))
             roles = dict.fromkeys(rng.choice(pool, count, replace=False).tolist(), Role.REFERENCE)
@@ -84,14 +89,14 @@ class Rounds:
                 return
         else:
             roles = self._scan(busy, rng)
-        size = fleet.cases[0].size if fleet.cases else math.inf
+        size = fleet.cases[0].size if fleet.cases else _SIZE_GUESS
         block = (2.5 if self._duel else 1) * math.sqrt(switch_cost) / size
         block = min(max(round(block), 1), _LONGEST_BLOCK)
         arms = list(roles)
         rng.shuffle(arms)
         for arm in arms:
             slot = Slot(arm, roles[arm], number, block * len(arms))
-            self._queue.append(_Visit(slot, block, [case.suspicion[arm] for case in fleet.cases]))
+            self._queue.append(_Visit(slot, block))
 
     def _suspect(self) -> tuple[int, Case] | None:
         if self._duel:
@@ -106,15 +111,15 @@ class Rounds:
 
     def _scan(self, busy: set[int], rng: np.random.Generator) -> dict[int, Role]:
         fleet = self._fleet
-        free = fleet.live()
-        wanted = min(_REFERENCES, int(free.sum()))
+        free, ordinary = fleet.live(), fleet.ordinary()
+        wanted = min(_REFERENCES, np.count_nonzero(ordinary))
         free[list(busy)] = False
-        if free.sum() < wanted:
+        if np.count_nonzero(free & ordinary) < wanted:
             return {}
         roles: dict[int, Role] = {}
         while len(roles) < wanted:
             self._cycle = self._cycle or rng.permutation(len(free)).tolist()
-            if free[arm := self._cycle.pop()]:
+            if free[arm := self._cycle.pop()] and ordinary[arm]:
                 roles[arm] = Role.REFERENCE
         free[list(roles)] = False
         if fleet.cases:
@@ -123,7 +128,9 @@ class Rounds:
             # While some arms are unread, one that looks better than they do can wait.
             unread = (free & (fleet.samples == 0)).any()
             waiting = np.flatnonzero(suspicion > (0 if unread else -np.inf))
-            if len(waiting) > _CANDIDATES:
-                waiting = waiting[np.argpartition(-suspicion[waiting], _CANDIDATES)[:_CANDIDATES]]
+            most = min(max(len(free) // 6, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
+            if len(waiting) > most:
+                waiting = waiting[np.argpartition(-suspicion[waiting], most)[:most]]
+            self._next_best = 0.0 if unread else suspicion[waiting].min(initial=0)
             roles |= dict.fromkeys(waiting.tolist(), Role.CANDIDATE)
         return roles
