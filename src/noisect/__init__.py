@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from noisect import channels as channels
     from noisect import families as families
     from noisect.beliefs.density import Posterior as Posterior
+    from noisect.beliefs.priors import PiecewiseConstant as PiecewiseConstant
     from noisect.errors import InputError as InputError
     from noisect.errors import NoisectError as NoisectError
     from noisect.noise.odd_bound import odd_arm_bound as odd_arm_bound
@@ -19,25 +20,38 @@ if TYPE_CHECKING:
     from noisect.searches.bisection import ProbabilisticBisection as ProbabilisticBisection
     from noisect.searches.change import ChangeResult as ChangeResult
     from noisect.searches.change import ChangeSearch as ChangeSearch
+    from noisect.searches.coordinatewise import Coordinatewise as Coordinatewise
+    from noisect.searches.dyadic import Dyadic as Dyadic
     from noisect.searches.odd import OddResult as OddResult
     from noisect.searches.odd import OddSearch as OddSearch
     from noisect.searches.sluggish import SluggishGLR as SluggishGLR
+    from noisect.searches.two_phase import Check as Check
+    from noisect.searches.two_phase import TwoPhase as TwoPhase
+    from noisect.searches.two_phase import best_questions as best_questions
+    from noisect.searches.two_phase import expected_verifications as expected_verifications
 
 # Names load on first use, so that `noisect --help` never waits for NumPy.
 _HOMES = {
     "ChangeResult": "searches.change",
     "ChangeSearch": "searches.change",
+    "Check": "searches.two_phase",
+    "Coordinatewise": "searches.coordinatewise",
+    "Dyadic": "searches.dyadic",
     "InputError": "errors",
     "NoisectError": "errors",
     "OddResult": "searches.odd",
     "OddSearch": "searches.odd",
+    "PiecewiseConstant": "beliefs.priors",
     "Posterior": "beliefs.density",
     "ProbabilisticBisection": "searches.bisection",
     "Question": "searches.base",
     "Result": "searches.base",
     "Search": "searches.base",
     "SluggishGLR": "searches.sluggish",
+    "TwoPhase": "searches.two_phase",
     "Verdict": "searches.base",
+    "best_questions": "searches.two_phase",
+    "expected_verifications": "searches.two_phase",
     "find_change": "running.find",
     "find_odd": "running.find",
     "odd_arm_bound": "noise.odd_bound",
