@@ -66,7 +66,7 @@ class Finished:
         last_lines = self.output.read_text(errors="replace").strip().splitlines()[-3:]
         quoted = "".join(f"  | {line[-300:]}\n" for line in last_lines)
         return NoisectError(
-            f"{shlex.join(self.argv)} {cause}.\n{quoted}{advice} Its output is in {self.output}"
+            f"{_quoted(self.argv)} {cause}.\n{quoted}{advice} Its output is in {self.output}"
         )
 
 
@@ -117,7 +117,7 @@ class CommandRunner:
             raise CancelledError
         with self._lock:
             path = self._outputs / f"{next(self._numbers):05}.log"
-        with path.open("wb") as file, ExitStack() as stack:
+        with path.open("wb") as file:
             output, printed = BoundedOutput(file), bytearray()
 
             def keep(chunk: bytes) -> None:
@@ -125,18 +125,10 @@ class CommandRunner:
                 printed.extend(chunk)
                 del printed[:-_CHUNK]
 
-            launch = argv
-            pipes: dict[int, Callable[[bytes], None]] = {}
-            if stdout:
-                # The test's two streams share a pipe, so stdout is led to one of its own.
-                fifo = path.absolute().with_suffix(".stdout")
-                os.mkfifo(fifo)
-                stack.callback(fifo.unlink)
-                pipe = os.open(fifo, os.O_RDWR)
-                stack.callback(os.close, pipe)
-                launch, pipes = ["sh", "-c", 'exec "$@" >"$0"', str(fifo), *argv], {pipe: keep}
             timeout = self._timeout if timed else math.inf
-            code, seconds = self._execute(launch, cwd, env, path.stem, output, pipes, timeout)
+            code, seconds = self._execute(
+                argv, cwd, env, path.stem, output, keep if stdout else None, timeout
+            )
             output.finish()
             if code is None:
                 output.remark(f"timed out after {self._timeout:g} s")
@@ -163,7 +155,7 @@ class CommandRunner:
         env: Mapping[str, str] | None,
         name: str,
         output: BoundedOutput,
-        pipes: Mapping[int, Callable[[bytes], None]],
+        on_stdout: Callable[[bytes], None] | None,
         timeout: float,
     ) -> tuple[int | None, float]:
         """The exit code, or None if the test was cut short, and the seconds that it took."""
@@ -180,17 +172,21 @@ class CommandRunner:
             joining = stack.enter_context(ExitStack())
             started = monotonic()
             try:
-                process = stack.enter_context(self._trees.start(name, argv, cwd, env))
+                process = stack.enter_context(
+                    self._trees.start(name, argv, cwd, env, split=on_stdout is not None)
+                )
             except OSError as error:
                 raise NoisectError(
-                    f"Cannot run {shlex.join(argv)}: {error.strerror} ({error.filename}). Check "
+                    f"Cannot run {_quoted(argv)}: {error.strerror} ({error.filename}). Check "
                     "that the command exists, is executable and, if a script, starts with #!."
                 ) from error
             waiter = threading.Thread(target=lambda: (process.wait(), os.write(wake, b"!")))
             waiter.start()
             joining.callback(waiter.join)
             assert process.stdout is not None
-            pipes = {process.stdout.fileno(): output.write, **pipes}
+            pipes = {process.stdout.fileno(): on_stdout or output.write}
+            if process.stderr is not None:
+                pipes[process.stderr.fileno()] = output.write
             ended = _copy_output(pipes, woken, started + timeout)
             # After Ctrl-Z and `fg`, the deadline may be noticed before an exit that preceded it.
             waiter.join(0.05)
@@ -221,6 +217,12 @@ def _copy_output(
         for pipe in pipes.keys() & {key.fd for key, _ in selector.select(0)}:
             pipes[pipe](os.read(pipe, 16 * _CHUNK))  # all that a pipe can hold
     return ended
+
+
+def _quoted(argv: Sequence[str]) -> str:
+    """The command for a message. It may hold thousands of items."""
+    text = shlex.join(argv)
+    return text if len(text) <= 500 else f"{text[:500]} ..."
 
 
 def _signal_behind(code: int) -> int | None:

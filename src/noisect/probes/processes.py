@@ -42,9 +42,15 @@ class ProcessTrees:
 
     @contextmanager
     def start(
-        self, name: str, argv: Sequence[str], cwd: Path | None, env: Mapping[str, str] | None
+        self,
+        name: str,
+        argv: Sequence[str],
+        cwd: Path | None,
+        env: Mapping[str, str] | None,
+        *,
+        split: bool = False,
     ) -> Iterator[Popen[bytes]]:
-        """Run a test with its output on one pipe. Leaving the block ends all that is left of it."""
+        """Run a test with its output on one pipe, or two if `split`. Leaving the block ends it."""
         older = set(psutil.pids())
         # Its own session also keeps the terminal's Ctrl-C from looking like a failure.
         with Popen(
@@ -53,7 +59,7 @@ class ProcessTrees:
             env={**(os.environ if env is None else env), self._mark: name},
             stdin=DEVNULL,
             stdout=PIPE,
-            stderr=STDOUT,
+            stderr=PIPE if split else STDOUT,
             start_new_session=True,
         ) as leader:
             note = None
