@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from noisect.errors import NoisectError as NoisectError
     from noisect.noise.odd_bound import odd_arm_bound as odd_arm_bound
     from noisect.running.find import find_change as find_change
+    from noisect.running.find import find_item as find_item
     from noisect.running.find import find_odd as find_odd
     from noisect.searches.base import Question as Question
     from noisect.searches.base import Result as Result
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from noisect.searches.change import ChangeSearch as ChangeSearch
     from noisect.searches.coordinatewise import Coordinatewise as Coordinatewise
     from noisect.searches.dyadic import Dyadic as Dyadic
+    from noisect.searches.item import ItemResult as ItemResult
+    from noisect.searches.item import ItemSearch as ItemSearch
     from noisect.searches.odd import OddResult as OddResult
     from noisect.searches.odd import OddSearch as OddSearch
     from noisect.searches.sluggish import SluggishGLR as SluggishGLR
@@ -38,6 +41,8 @@ _HOMES = {
     "Coordinatewise": "searches.coordinatewise",
     "Dyadic": "searches.dyadic",
     "InputError": "errors",
+    "ItemResult": "searches.item",
+    "ItemSearch": "searches.item",
     "NoisectError": "errors",
     "OddResult": "searches.odd",
     "OddSearch": "searches.odd",
@@ -53,6 +58,7 @@ _HOMES = {
     "best_questions": "searches.two_phase",
     "expected_verifications": "searches.two_phase",
     "find_change": "running.find",
+    "find_item": "running.find",
     "find_odd": "running.find",
     "odd_arm_bound": "noise.odd_bound",
 }

@@ -59,11 +59,15 @@ class OpenSearch:
             "budget": options.budget,
             "seed": journal.seed,
         }
-        self.runner = CommandRunner(
-            journal.directory,
-            journal.outputs,
-            timeout=options.timeout,
-            skip_timeouts=options.on_timeout == "skip",
+        self.runner = self.fresh_runner()
+
+    def fresh_runner(self) -> CommandRunner:
+        """A runner for tests that follow `run`, which stops `runner`."""
+        return CommandRunner(
+            self.directory,
+            self._journal.outputs,
+            timeout=self._options.timeout,
+            skip_timeouts=self._options.on_timeout == "skip",
         )
 
     def run(

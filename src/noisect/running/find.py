@@ -7,6 +7,7 @@ from typing import Any
 from noisect.errors import InputError
 from noisect.running.loop import run
 from noisect.searches.change import ChangeResult, ChangeSearch
+from noisect.searches.item import ItemResult, ItemSearch
 from noisect.searches.odd import OddResult, OddSearch
 
 
@@ -28,6 +29,27 @@ def find_change(
     if not callable(probe):
         raise InputError("The first argument must be the probe: find_change(probe, versions).")
     search = ChangeSearch(versions, **settings)
+    return run(search, probe, executor=executor, jobs=jobs, max_time=max_time)
+
+
+def find_item(
+    probe: Callable[[list[Any]], Any],
+    items: Iterable[Any],
+    *,
+    executor: Executor | None = None,
+    jobs: int = 1,
+    max_time: float | None = None,
+    **settings: Any,
+) -> ItemResult:
+    """Find which of `items` causes a symptom, or show that none does.
+
+    `probe(subset)` gets a list in the items' order, which may be empty. Its answers, `executor`,
+    `jobs` and `max_time` are as in `find_change`. Other keywords, such as `find_all` and
+    `min_effect`, go to `ItemSearch`.
+    """
+    if not callable(probe):
+        raise InputError("The first argument must be the probe: find_item(probe, items).")
+    search = ItemSearch(items, **settings)
     return run(search, probe, executor=executor, jobs=jobs, max_time=max_time)
 
 

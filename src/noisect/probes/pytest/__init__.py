@@ -1,0 +1,1 @@
+"""Running chosen tests, and then a victim, in the pytest of the project under test."""

@@ -1,0 +1,144 @@
+"""A suite as its own pytest sees it, and the victim's outcome after a subset of it."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from noisect.errors import InputError
+from noisect.probes.command import CommandRunner, Finished
+from noisect.running.loop import Trial
+
+_PLUGIN = Path(__file__).with_name("plugin")
+_MOST_CRASHES = 10
+_RERUN = "rerun"  # how pytest-rerunfailures reports a failure that it will try again
+
+Events = Mapping[str, list[list[Any]]]
+
+
+class Case(NamedTuple):
+    file: str
+    place: str  # its function, and which of that function's cases it is
+    nodeid: str
+
+
+class Suite:
+    """The tests that `command` selects. `items` are those other than the victim, in order.
+
+    A file is an item too if none of its tests is selected, and then stands for importing it.
+    """
+
+    def __init__(self, runner: CommandRunner, command: Sequence[str], victim: str) -> None:
+        self._command = command
+        listing, events = self._pytest(runner, {})
+        if "files" not in events:
+            raise listing.error(
+                "did not list its tests",
+                "After --, give a command that runs pytest on this machine, and that passes on "
+                "PYTHONPATH and PYTEST_ADDOPTS.",
+            )
+        self._cases: dict[str, Case] = {name: Case(*rest) for name, *rest in events["test"]}
+        self._files = list(dict.fromkeys([*events["files"][0], *self._files_of(self._cases)]))
+        self.victim = self._named(victim, listing, events)
+        with_tests = self._files_of(self._cases)
+        self.items = [file for file in self._files if file not in with_tests]
+        self.items += [name for name in self._cases if name != self.victim]
+        self._victim_ran = False
+        self.crashed: set[str] = set()
+        if not self.items:
+            raise InputError(
+                f"{self.victim} is the only test that was collected. After --, give the command "
+                "that runs the whole suite."
+            )
+
+    def file_of(self, item: str) -> str:
+        return self._cases[item].file if item in self._cases else item
+
+    def identity(self) -> list[str]:
+        """The items in a form that stays the same when ids hold a time or an address."""
+        return [self._cases[item].place if item in self._cases else item for item in self.items]
+
+    def run(self, runner: CommandRunner, subset: Sequence[str]) -> Trial:
+        """Whether the victim fails after `subset`. Only their files are imported."""
+        files = self._files_of([*subset, self.victim])
+        tests = [name for name in [*subset, self.victim] if name in self._cases]
+        for _ in range(_MOST_CRASHES):
+            plan = {
+                "files": [file for file in self._files if file in files],
+                "tests": [[name, self._cases[name].place] for name in tests],
+            }
+            test, events = self._pytest(runner, plan)
+            last = events["start"][-1][0] if events["start"] else None
+            if last in (None, self.victim) or test.code is None:
+                break
+            # The victim never runs after a test that ends pytest, so try again without that one.
+            self.crashed.add(last)
+            tests.remove(last)
+        answer = self._answer(test, events, started=last == self.victim)
+        self._victim_ran |= answer is not None
+        if not subset and not self._victim_ran and test.code is not None:
+            raise test.error(
+                f"{'skipped or xfailed' if last else 'did not run'} {self.victim} on its own",
+                "Give pytest what that test needs, or --runxfail if it is marked xfail.",
+            )
+        return Trial(answer, test.seconds, test.output)
+
+    def _answer(self, test: Finished, events: Events, *, started: bool) -> bool | None:
+        if not started:
+            return [self.file_of(self.victim), "failed"] in events["uncollected"] or None
+        outcomes = {outcome for outcome, _ in events["outcome"]}
+        if outcomes & {"failed", _RERUN}:
+            return True
+        if not events["end"]:  # it crashed or hung
+            return True if test.code == 0 else test.failed()
+        return False if ["passed", "call"] in events["outcome"] else None
+
+    def _files_of(self, items: Iterable[str]) -> dict[str, None]:
+        return dict.fromkeys(map(self.file_of, items))
+
+    def _named(self, victim: str, listing: Finished, events: Events) -> str:
+        path, colons, rest = victim.partition("::")
+        file = os.path.relpath(Path(path).resolve())
+        # pytest prints other scripts in a case's id as escapes.
+        for name in (rest, _escaped_case(rest)):
+            if (typed := file + colons + name) in self._cases:
+                return typed
+        for name, case in self._cases.items():
+            if case.nodeid == victim:
+                return name
+        if any(file == broken for broken, _ in events["uncollected"]):
+            raise listing.error(f"could not collect {file}", "Make that file import first.")
+        inside = [n for n in self._cases if n.startswith((f"{victim}[", f"{victim}::"))]
+        similar = inside[:3] or get_close_matches(victim, self._cases)
+        advice = f"Did you mean {' or '.join(similar)}?" if similar else "Give one test's full id."
+        raise InputError(
+            f"{victim} is not among the {len(self._cases):,} tests that pytest selected. {advice}"
+        )
+
+    def _pytest(self, runner: CommandRunner, plan: dict[str, Any]) -> tuple[Finished, Events]:
+        before = {name: os.environ.get(name) for name in ("PYTHONPATH", "PYTEST_ADDOPTS")}
+        with TemporaryDirectory(prefix="noisect-") as folder:
+            Path(folder, "plan.json").write_text(json.dumps({**plan, "environment": before}))
+            log = Path(folder, "events")
+            log.touch()
+            environment = {
+                **os.environ,
+                "NOISECT_PYTEST": folder,
+                "PYTHONPATH": os.pathsep.join(filter(None, [before["PYTHONPATH"], str(_PLUGIN)])),
+                "PYTEST_ADDOPTS": f"{before['PYTEST_ADDOPTS'] or ''} -p noisect_order",
+            }
+            test = runner.execute(self._command, env=environment, timed=bool(plan))
+            events: Events = defaultdict(list)
+            for line in log.read_text().split("\n")[:-1]:
+                kind, *details = json.loads(line)
+                events[kind].append(details)
+        return test, events
+
+
+def _escaped_case(name: str) -> str:
+    function, bracket, case = name.partition("[")
+    return function + bracket + case.encode("unicode_escape").decode()

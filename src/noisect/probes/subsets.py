@@ -1,0 +1,65 @@
+"""Handing a subset of items to a command: as arguments for `{}`, or in a file for `{file}`."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from noisect.errors import InputError
+from noisect.probes.command import CommandRunner
+from noisect.probes.template import Template
+from noisect.running.loop import Trial
+
+_FILE = re.compile(r"(?<!\$)\{file\}")  # ${file} is the shell's
+_LONGEST_ARGUMENT = 128 * 1024 - 1  # Linux's MAX_ARG_STRLEN
+_MOST_BYTES = 6 * 1024 * 1024  # Linux's cap, whatever the stack limit
+_POINTER = 8
+_HEADROOM = 8192  # for what a #! line or a wrapper adds
+
+
+class SubsetCommand:
+    """A command that can take every subset of `items` in one and the same form."""
+
+    def __init__(self, argv: Sequence[str], items: Sequence[str]) -> None:
+        self.by_file = any(map(_FILE.search, argv))
+        if self.by_file == Template(argv).has_hole:
+            raise InputError(
+                "Put {} in COMMAND for the items as arguments, or {file} for a file that lists "
+                f"them. It has {'both' if self.by_file else 'neither'}."
+            )
+        self._template = Template([_FILE.sub("{}", word) for word in argv])
+        self._baselines = deque([[], *([item] for item in reversed(items[1:][-2:]))])
+        if not self.by_file and not _fits(self._template.fill(items)):
+            raise InputError(
+                f"The {len(items):,} items are too long for this command line. Put {{file}} in "
+                "place of {}: it becomes the path of a file with one item a line."
+            )
+
+    def run(self, runner: CommandRunner, directory: Path, subset: Sequence[str]) -> Trial:
+        if not self.by_file:
+            return runner.run(self._template.fill(subset)) if subset else self._baseline(runner)
+        with NamedTemporaryFile("w", encoding="utf-8", dir=directory, suffix=".txt") as file:
+            file.writelines(f"{item}\n" for item in subset)
+            file.flush()
+            return runner.run(self._template.fill(file.name))
+
+    def _baseline(self, runner: CommandRunner) -> Trial:
+        """A run that stands for no items.
+
+        With no arguments, many commands fail or run everything. So after a failure a single item
+        takes over, until it fails in turn. Where these all fail equally often, nothing changes.
+        """
+        stand_in = self._baselines[0]
+        trial = runner.run(self._template.fill(stand_in))
+        if trial.answer is not False and stand_in is self._baselines[0]:
+            self._baselines.rotate(-1)
+        return trial
+
+
+def _fits(argv: Sequence[str]) -> bool:
+    words = [*argv, *map("=".join, os.environ.items())]
+    sizes = [len(os.fsencode(word)) for word in words]
+    total = sum(sizes) + (1 + _POINTER) * len(sizes) + _HEADROOM
+    return max(sizes) <= _LONGEST_ARGUMENT and total <= min(os.sysconf("SC_ARG_MAX"), _MOST_BYTES)

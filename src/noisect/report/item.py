@@ -1,0 +1,103 @@
+"""A search among items, in words."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from noisect.report.base import Report, Snapshot
+from noisect.report.change import _failures
+from noisect.report.text import chance, counted, rate
+from noisect.running.journal import Record
+from noisect.searches.base import Verdict
+from noisect.searches.item import Cause, ItemResult, ItemSearch
+
+_SUSPECTS = 3
+_LISTED = 10
+
+
+class ItemReport(Report[ItemResult]):
+    """`command` is the test as it was typed. With a `victim`, the items are pytest's tests."""
+
+    def __init__(self, search: ItemSearch, command: str, victim: str | None = None) -> None:
+        self._search = search
+        self._command = command
+        self._victim = victim
+
+    def snapshot(self, width: int) -> Snapshot:
+        now = self._search.progress()
+        suspects = [f"{chance(p):>5}  {item}" for item, p in now.suspects[:_SUSPECTS]]
+        rates = f"{rate(now.rate_without)} without, {rate(now.rate_within)} with"
+        rows = [
+            *(("Found", " + ".join(cause.items)) for cause in now.causes[-_SUSPECTS:]),
+            *(("" if rank else "Suspects", text) for rank, text in enumerate(suspects)),
+            ("", f"{chance(now.no_culprit):>5}  no culprit"),
+            ("Failures", rates),
+        ]
+        leader = "".join(f"{item[-70:]} at {chance(p)}; " for item, p in now.suspects[:1])
+        summary = f"{leader}no culprit at {chance(now.no_culprit)}; fails {rates}"
+        return Snapshot(summary, rows, now.tests_left)
+
+    def example(self, result: ItemResult, records: Sequence[Record]) -> Record | None:
+        failed = (record for record in reversed(records) if record.answer)
+        # A failure without the cause has another one.
+        return next(
+            (r for r in failed if not result.causes or self._search.holds_cause(r.key)), None
+        )
+
+    def words(self, result: ItemResult, output: Path | None) -> str:
+        lines = [line for cause in result.causes for line in self._cause(cause)]
+        facts: dict[str, object] = {}
+        if result.verdict == Verdict.FOUND:
+            lines += [result.reason, ""]
+        elif result.verdict == Verdict.NONE:
+            lines += [f"No culprit. {self._why_none(result)}", ""]
+            facts["Alone" if self._victim else "No items"] = _failures(result.without)
+            facts["After all" if self._victim else "All items"] = _failures(result.within)
+        elif result.verdict == Verdict.AMBIGUOUS:
+            listed = [f"    {item}" for item in result.candidates[:_LISTED]]
+            if (more := len(result.candidates) - _LISTED) > 0:
+                listed.append(f"    ... {more:,} more, all listed by --json")
+            lines += [f"Ambiguous. {result.reason}", "", *listed, ""]
+        elif result.verdict == Verdict.UNDECIDED:
+            suspects = self._search.progress().suspects[:_SUSPECTS]
+            lines += [f"Undecided. {result.reason} The leading suspects:", ""]
+            lines += [*(f"    {chance(p):>5}  {item}" for item, p in suspects), ""]
+        facts |= {
+            "Confidence": result.verdict != Verdict.UNDECIDED and chance(result.confidence),
+            "Victim": self._victim,
+            "Test": f"{self._command} ({counted(result.tests, 'run')})",
+            "A failure": output,
+        }
+        lines += [f"{label + ':':<12}{fact}" for label, fact in facts.items() if fact]
+        return "\n".join(lines)
+
+    def _cause(self, cause: Cause) -> list[str]:
+        noun, target = ("test", "the victim") if self._victim else ("item", "the test")
+        if len(cause.items) > 1:
+            who = f"these {len(cause.items)} {noun}s together make"
+        else:
+            who = f"this {noun} makes"
+        names = [
+            f"    {item}" + (" (on import)" if self._victim and "::" not in item else "")
+            for item in cause.items
+        ]
+        if len(names) == 1 and names[0] != f"    {cause.items[0]}":
+            who = "this file makes"
+        how = " less often" if cause.within.rate < cause.without.rate else ""
+        return [
+            f"Found: {who} {target} fail{how}.",
+            "",
+            *names,
+            "",
+            f"{'With:':<12}{_failures(cause.within)}",
+            f"{'Without:':<12}{_failures(cause.without)}",
+            "",
+        ]
+
+    def _why_none(self, result: ItemResult) -> str:
+        if not self._victim:
+            return result.reason
+        if result.without.failures:
+            return f"The victim fails about as often alone. {result.reason}"
+        if not result.within.failures:
+            return f"The victim never failed, alone or after the other tests. {result.reason}"
+        return result.reason

@@ -1,0 +1,93 @@
+"""`noisect which` from its arguments to its verdict."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from noisect import find_item
+from noisect.cli.main import noisect
+
+BAD = "--it's [b]d"
+CHECK = ["sh", "-c", 'for a; do case "$a" in *"[b]d") echo boom; exit 1;; esac; done', "sh", "{}"]
+PYTEST = ["--pytest", "test_a.py::test_victim", "--", sys.executable, "-m", "pytest"]
+
+
+@pytest.fixture(autouse=True)
+def _project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".state"))
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    Path("items").write_text("\n".join([*"abcde", BAD, *"fg"]))
+    Path("test_a.py").write_text("import os\ndef test_victim(): assert 'X' not in os.environ")
+
+
+def which(*arguments):
+    return CliRunner().invoke(noisect, ["which", "--seed", "1", *arguments])
+
+
+def test_found_in_words():
+    done = which("--items", "items", "-j", "2", "--", *CHECK)
+    assert done.exit_code == 0
+    assert f"this item makes the test fail.\n\n    {BAD}\n" in done.stdout
+    assert Path(done.stdout.partition("A failure:")[2].strip()).read_text() == "boom\n"
+
+
+def test_a_pair_in_a_file():
+    both = "! { grep -qx a {file} && grep -qx g {file}; }"
+    done = which("--items", "items", "--json", "--", "sh", "-c", both)
+    assert json.loads(done.stdout)["culprit"] == ["a", "g"]
+
+
+def test_a_command_that_fails_without_arguments_hides_no_culprit():
+    check = [*CHECK[:2], f"[ $# = 0 ] && exit 2; {CHECK[2]}", *CHECK[3:]]
+    done = which("--items", "items", "--json", "--", *check)
+    assert json.loads(done.stdout)["culprit"] == BAD
+
+
+def test_no_culprit():
+    done = which("--items", "items", "--", "false", "{}")
+    assert (done.exit_code, done.stdout[:11]) == (1, "No culprit.")
+
+
+def test_resuming():
+    assert which("--items", "items", "--budget", "3", "--", *CHECK).exit_code == 3
+    done = which("--items", "items", "--", *CHECK)
+    assert "Resuming after 3 tests" in done.stderr
+    assert BAD in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("polluter", "culprit"),
+    [
+        ("def test_b(): os.environ['X'] = '1'", "test_b.py::test_b"),
+        ("os.environ['X'] = '1'\ndef test_b(): pass", "test_b.py"),
+    ],
+)
+def test_a_polluter_is_told_from_its_import(polluter, culprit):
+    Path("test_b.py").write_text(f"import os\n{polluter}")
+    Path("test_c.py").write_text("def test_c(): pass")
+    assert json.loads(which("--json", *PYTEST).stdout)["culprit"] == culprit
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--", "true"], "either --items FILE or --pytest"),
+        (["--items", "items", "--", "true"], "It has neither"),
+        (["--items", "items", "--", "cat", "{}", "{file}"], "It has both"),
+        (["--items", "many", "--", "sh", "-c", "true {}"], "Put {file} in place of {}"),
+        (PYTEST, "the only test"),
+    ],
+)
+def test_a_mistake_is_explained(arguments, message):
+    Path("many").write_text("\n".join(map(str, range(10_000))))
+    done = which(*arguments)
+    assert done.exit_code == 2
+    assert message in done.stderr
+
+
+def test_find_item():
+    assert find_item(lambda subset: 17 in subset, range(40), seed=1).culprit == 17
