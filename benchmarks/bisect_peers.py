@@ -13,7 +13,13 @@ from benchmarks.flaky import Flake, Run, search
 
 FLAKY = [(0, 0.3), (0, 0.1), (0.05, 0.3), (0.2, 0.8)]
 GIVE_UP = 20_000
-OTHERS = [Flake(0, 1), Flake(0, 0.02, 200), Flake(0.1, 0.5, 50), Flake(0.02, 0.6, 5000)]
+OTHERS = [
+    Flake(0, 1),
+    Flake(0, 0.02, 200),
+    Flake(0.02, 0.6, 5000),
+    Flake(0.1, 0.3),
+    Flake(0.2, 0.5, 64),
+]
 
 
 def bayesect(size, probe):

@@ -83,7 +83,9 @@ class Search(ABC, Generic[Subject, Outcome]):
         self._held: dict[int, tuple[Any, Any]] = {}
         self._next_id = 0
         self._next_to_count = 0
-        self._last_place: Any = None
+        # Where the idle workers last were, longest idle first, and how many questions ask() wants.
+        self._parked: list[Any] = []
+        self._batch = 0
 
     @property
     def done(self) -> bool:
@@ -99,6 +101,7 @@ class Search(ABC, Generic[Subject, Outcome]):
         """Up to `count` new questions; fewer if the budget or the open questions leave no use."""
         if self.budget is not None:
             count = min(count, self.budget - self.tests - len(self._open))
+        self._batch = count
         questions: list[Question[Subject]] = []
         while len(questions) < count and not self._decided():
             chosen = self._choose()
@@ -107,6 +110,7 @@ class Search(ABC, Generic[Subject, Outcome]):
             question = Question(self._next_id, *chosen)
             self._open[question.id] = question
             self._next_id += 1
+            self._send_worker(question.key)
             questions.append(question)
         return questions
 
@@ -116,7 +120,7 @@ class Search(ABC, Generic[Subject, Outcome]):
         self._close(question)
         self.tests += 1
         if question.id < self._next_to_count:
-            self._count(question.key, answer)
+            self._learn(question.key, answer)
         else:
             self._held[question.id] = (question.key, answer)
         self._count_held()
@@ -130,7 +134,9 @@ class Search(ABC, Generic[Subject, Outcome]):
         """Take up an earlier run's (question id, question key, answer) records, before asking."""
         for number, key, answer in sorted(records, key=lambda record: record[0]):
             self.tests += 1
-            self._count(key, self.check_answer(answer))
+            self._send_worker(key)
+            self._parked.append(self._place(key))
+            self._learn(key, self.check_answer(answer))
             self._next_id = self._next_to_count = number + 1
         # Reusing the first run's draws would tie the new questions to the old answers.
         if self._next_id:
@@ -175,20 +181,24 @@ class Search(ABC, Generic[Subject, Outcome]):
             raise InputError(
                 f"{question!r} is not an open question. Answer each question from ask() once."
             )
+        self._parked.append(self._place(question.key))
+
+    def _send_worker(self, key: Any) -> None:
+        """A worker that is already in the right place takes the question; else one must switch."""
+        place = self._place(key)
+        if place in self._parked:
+            self._parked.remove(place)
+        elif self._parked:
+            del self._parked[0]
+            self.switches += 1
 
     def _count_held(self) -> None:
         while self._next_to_count < self._next_id:
             if self._next_to_count in self._held:
-                self._count(*self._held.pop(self._next_to_count))
+                self._learn(*self._held.pop(self._next_to_count))
             elif self._next_to_count in self._open and not self._out_of_patience():
                 return
             self._next_to_count += 1
 
     def _out_of_patience(self) -> bool:
         return len(self._held) > _PATIENCE * len(self._open)
-
-    def _count(self, key: Any, answer: Any) -> None:
-        place = (self._place(key),)
-        self.switches += self._last_place is not None and place != self._last_place
-        self._last_place = place
-        self._learn(key, answer)

@@ -7,17 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from noisect.beliefs.suspects import Weights
-from noisect.errors import InputError
-from noisect.noise.rates import Counts, Floats, Ints
+from noisect.noise.rates import Counts, Ints
 from noisect.searches.base import Result, Search, Subject, Verdict, checked_switch_cost
-from noisect.searches.evidence import Assessment, Evidence, check_outcome
+from noisect.searches.evidence import Evidence, check_outcome
 from noisect.searches.history import History
-from noisect.searches.next_version import Plan, Planner
-from noisect.searches.skips import Skips
-
-# Hints only steer. The even prior decides, so a wrong hint costs tests and never the error rate.
-_HINT_SHARE = 0.8
+from noisect.searches.planning import Workers
+from noisect.searches.version_inquiry import VersionInquiry
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,25 +60,19 @@ class ChangeSearch(Search[Subject, ChangeResult]):
         super().__init__(confidence=confidence, budget=budget, seed=seed)
         self.switch_cost = checked_switch_cost(switch_cost)
         self._history = history = History(versions, parents)
-        self._hints = None if weights is None else _hints(weights, history.given)
-        self._evidence = Evidence(history.size - 1, history.spans, min_effect)
-        self._skipped: Counter[int] = Counter()
-        self._survey()
-        self._now: Assessment | None = None
-        self._verdict: Verdict | None = None
-        self._plan: Plan | None = None
-        self._at: int | None = None
+        evidence = Evidence(history.size - 1, history.spans, min_effect)
+        self._inquiry = VersionInquiry(history, evidence, weights, confidence)
 
     def check_answer(self, answer: Any) -> bool | None:
         return check_outcome(answer)
 
     def changed(self, version: Subject) -> bool:
         """Whether a version holds the leading suspect."""
-        leader = self._assessment().suspects.leader
+        leader = self._inquiry.now.suspects.leader
         return self._history.includes(self._history.position(version), leader + 1)
 
     def progress(self, bins: int = 60) -> ChangeProgress:
-        now = self._assessment()
+        now = self._inquiry.now
         chances = now.suspects.probabilities()
         slices = np.unique(np.arange(bins) * len(chances) // bins)
         top = np.argpartition(-chances, min(3, len(chances)) - 1)[:3]
@@ -98,13 +87,13 @@ class ChangeSearch(Search[Subject, ChangeResult]):
 
     @property
     def result(self) -> ChangeResult:
-        now = self._assessment()
-        verdict = self._judge()
+        now = self._inquiry.now
+        verdict = self._inquiry.verdict
         leader = now.suspects.leader
         before, after = now.tally.split(leader)
         direction: Literal["worse", "better"] | None = None
         if verdict == Verdict.FOUND:
-            confidence, candidates = 1 - now.naming_risk, self._alike(leader)
+            confidence, candidates = 1 - now.naming_risk, self._inquiry.alike(leader)
             direction = "worse" if after.rate >= before.rate else "better"
             reason = f"The test fails {'more' if direction == 'worse' else 'less'} often from "
             if len(candidates) == 1:
@@ -113,9 +102,9 @@ class ChangeSearch(Search[Subject, ChangeResult]):
                 verdict = Verdict.AMBIGUOUS
                 reason += "one of these on, and those that would tell them apart can't be tested."
         elif verdict == Verdict.NONE and now.clearing:
-            confidence, candidates = 1 - now.clearing.risk, self._beyond_ends()
+            confidence, candidates = 1 - now.clearing.risk, self._inquiry.beyond_ends()
             before, after = map(Counts.of, now.ends)
-            reason = f"This rules out {self._evidence.no_culprit.ruled_out}."
+            reason = f"This rules out {self._inquiry.evidence.no_culprit.ruled_out}."
             if len(candidates):
                 verdict = Verdict.AMBIGUOUS
                 reason = (
@@ -144,95 +133,28 @@ class ChangeSearch(Search[Subject, ChangeResult]):
         )
 
     def _choose(self) -> tuple[Subject, Any]:
-        if self._plan is None or self._plan.repeats <= 0:
-            self._plan = self._make_plan()
-        self._plan.repeats -= 1
-        self._at = self._plan.position
-        version = self._history.versions[self._at]
+        held = [(self._place(key), answer) for key, answer in self._held.values()]
+        workers = Workers(
+            self.switch_cost,
+            self._parked,
+            Counter(self._place(question.key) for question in self._open.values()),
+            [(position, answer) for position, answer in held if answer is not None],
+        )
+        position = self._inquiry.next(workers, self._rng)
+        version = self._history.versions[position]
         # A name outlasts a change in how git orders commits; anything else may not be JSON.
-        return version, version if isinstance(version, str) else self._at
+        return version, version if isinstance(version, str) else position
 
     def _place(self, key: Any) -> int:
         return self._history.position(key) if isinstance(key, str) else int(key)
 
     def _learn(self, key: Any, answer: bool | None) -> None:
-        position = self._place(key)
-        if answer is None:
-            self._skipped[position] += 1
-        if answer is None or (self._skipped and position not in self._evidence.answered):
-            self._surveyed, self._plan = False, None
-        if answer is not None:
-            self._evidence.add(position, answer)
-            if self._plan and self._plan.surprised_by(answer):
-                self._plan = None
-        self._now = None
-        if not self._plan or self._plan.repeats <= 0 or self._budget_spent() or self._settled():
-            self._verdict = None
-
-    def _settled(self) -> bool:
-        return self._verdict not in (None, Verdict.UNDECIDED)
+        self._inquiry.add(self._place(key), answer)
+        if self._budget_spent():
+            self._inquiry.reconsider()
 
     def _decided(self) -> bool:
-        return self._judge() != Verdict.UNDECIDED
-
-    def _judge(self) -> Verdict:
-        """The stop rule, which is put to the answers only between plans."""
-        if self._verdict is None:
-            now = self._assessment()
-            self._verdict = Verdict.AMBIGUOUS if self._blind else now.verdict(self.confidence)
-        return self._verdict
-
-    def _assessment(self) -> Assessment:
-        if self._now is None:
-            if not self._surveyed:
-                self._survey()
-            self._now = self._evidence.assess(self._even, self._ends)
-        return self._now
-
-    def _make_plan(self) -> Plan:
-        now = self._assessment()
-        belief = now.under(self._hinted) if self._hinted else now.suspects
-        waiting = Counter(self._place(key) for key in self._uncounted())
-        planner = Planner(
-            self._history, self._rng, self.switch_cost, self._skips, self._at, waiting
-        )
-        return planner.plan(now, belief, self._ends)
-
-    def _survey(self) -> None:
-        """Work out what can be tested. Candidates that no test tells apart count as one."""
-        self._surveyed, self._blind = True, False
-        self._skips: Skips | None = None
-        size = self._history.size - 1
-        self._ends, even, hints = (0, size), np.ones(size), self._hints
-        if self._skipped:
-            skips = Skips(self._history, self._skipped, set(self._evidence.answered))
-            self._blind = len(skips.open) < 2 or skips.stand_ins.max() < 0
-            if not self._blind:
-                self._skips, self._ends = skips, (int(skips.open[0]), int(skips.open[-1]))
-                even = (skips.stand_ins == np.arange(size)).astype(float)
-                if hints is not None:
-                    hints = np.bincount(skips.stand_ins + 1, hints, size + 1)[1:].astype(float)
-        self._even, self._hinted = Weights(even), None if hints is None else Weights(hints)
-
-    def _alike(self, candidate: int) -> Ints:
-        if self._skips is None:
-            return np.array([candidate])
-        return np.flatnonzero(self._skips.stand_ins == candidate)
-
-    def _beyond_ends(self) -> Ints:
-        first, last = self._history.holds(np.array(self._ends), np.arange(self._history.size - 1))
-        return np.flatnonzero(first | ~last)
+        return self._inquiry.verdict != Verdict.UNDECIDED
 
     def _versions(self, candidates: Ints) -> list[Subject]:
         return [self._history.versions[candidate + 1] for candidate in candidates.tolist()]
-
-
-def _hints(weights: Sequence[float], order: Ints) -> Floats:
-    given = np.asarray(weights, dtype=float)
-    if given.shape != order.shape:
-        raise InputError(f"Give one weight a version: got {given.size} for {len(order)} versions.")
-    hints = given[order[1:]]
-    if not (np.isfinite(given).all() and given.min() >= 0 and hints.any()):
-        raise InputError("Weights must be finite and from 0 up, with some candidate's above 0.")
-    hints /= hints.max()
-    return np.asarray(_HINT_SHARE * hints / hints.sum() + (1 - _HINT_SHARE) / len(hints))

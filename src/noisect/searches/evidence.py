@@ -4,7 +4,8 @@ Commits and items differ only in which sets can be asked, so their searches shar
 """
 
 import math
-from collections.abc import Callable, Hashable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -50,13 +51,23 @@ class Evidence:
     def counts(self, question: Hashable) -> Ints:
         return np.array(self.answered.get(question, (0, 0)))
 
-    def assess(self, weights: Weights, ends: tuple[Hashable, Hashable]) -> "Assessment":
-        """`ends` are the questions that hold no candidate and every candidate."""
+    def assess(
+        self,
+        weights: Weights,
+        ends: tuple[Hashable, Hashable],
+        early: Iterable[tuple[Hashable, bool]] = (),
+    ) -> "Assessment":
+        """`ends` are the questions that hold no candidate and every candidate. `early` answers
+        count for this assessment alone.
+        """
         for question, counts in self._untallied.items():
             self._tally.add(self._spans(question), *counts)
         self._untallied.clear()
+        tally = copy(self._tally)
+        for (question, failed), count in Counter(early).items():
+            tally.add(self._spans(question), count * failed, count * (not failed))
         first, last = (self.counts(end) for end in ends)
-        return Assessment(copy(self._tally), weights, self.no_culprit, (first, last))
+        return Assessment(tally, weights, self.no_culprit, (first, last))
 
 
 class Assessment:
@@ -66,6 +77,7 @@ class Assessment:
         self, tally: Tally, weights: Weights, no_culprit: NoCulpritTest, ends: tuple[Ints, Ints]
     ) -> None:
         self.tally, self.ends = tally, ends
+        self.tests = int(tally.total.sum())
         self._no_culprit = no_culprit
         self.fit = RateFit(tally.inside, tally.total)
         self.suspects = self.under(weights)
@@ -82,7 +94,7 @@ class Assessment:
     @cached_property
     def clearing(self) -> Clearing | None:
         """Progress towards `none`, while that is the verdict to work for."""
-        if self.tally.total.sum() < _CLEARING_TESTS or self.suspects.nobody < _CLEARING_CHANCE:
+        if self.tests < _CLEARING_TESTS or self.suspects.nobody < _CLEARING_CHANCE:
             return None
         return self._no_culprit.weigh(*self.ends)
 

@@ -63,11 +63,10 @@ class Fleet:
         return live
 
     def clearing_risks(self) -> NDArray[np.float64]:
-        """Half of the error goes to clearing. Each named arm hints at more that could be missed."""
         if not self.cases:
             return np.ones(len(self.samples))
         innocence = np.minimum(self.cases[0].innocence, self.cases[-1].innocence)
-        return 2 * (1 + len(self.named)) * np.exp(-innocence)
+        return self._alpha * np.exp(self._bar() - innocence)
 
     def uncleared(self, case: Case) -> NDArray[np.bool_]:
         return self.live() & (case.innocence < self._bar())
@@ -116,7 +115,10 @@ class Fleet:
         return reading is None or len(readings) == slot.size
 
     def _bar(self) -> float:
-        return math.log(2 * (1 + len(self.named)) / self._alpha)
+        """Half of the error goes to clearing. Each named arm hints at more that could be missed,
+        and that were among the arms which stood for the typical one.
+        """
+        return math.log(2 * (1 + len(self.named)) ** 2 / self._alpha)
 
     def _begin(self, arm: int, reading: float) -> None:
         self._early.append((arm, reading))

@@ -87,8 +87,9 @@ class History:
     def includes(self, position: int, ancestor: int) -> bool:
         return ancestor == 0 or bool(covers(self.spans(position), ancestor - 1))
 
-    def around(self, positions: Ints) -> list[Ints]:
-        """The versions themselves and their nearest alternatives as questions."""
+    def around(self, candidates: Ints) -> list[Ints]:
+        """The candidates themselves, their parents, and the merges that brought them in."""
+        positions = candidates + 1
         if self._parents is None:
             return [positions, positions - 1]
         merges = self._mainline[self._mainline.searchsorted(positions)]

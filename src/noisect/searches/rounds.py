@@ -112,7 +112,7 @@ class Rounds:
     def _scan(self, busy: set[int], rng: np.random.Generator) -> dict[int, Role]:
         fleet = self._fleet
         free, ordinary = fleet.live(), fleet.ordinary()
-        wanted = min(_REFERENCES, np.count_nonzero(ordinary))
+        wanted = min(_REFERENCES, int(ordinary.sum()))
         free[list(busy)] = False
         if np.count_nonzero(free & ordinary) < wanted:
             return {}

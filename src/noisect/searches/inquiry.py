@@ -1,0 +1,107 @@
+"""The hunt for one culprit among sets that can be asked: versions' ancestors, or items' subsets."""
+
+from collections import Counter
+
+import numpy as np
+
+from noisect.beliefs.suspects import Suspects, Weights
+from noisect.noise.rates import Floats, Ints
+from noisect.searches.base import Verdict
+from noisect.searches.evidence import Assessment, Evidence
+from noisect.searches.planning import LEVELS, Plan, Questions, Workers, most_informative, stride
+
+
+class Inquiry:
+    """Keeps the evidence, the plan and the stop rule in step. Subclasses say what can be asked."""
+
+    def __init__(self, questions: Questions, evidence: Evidence, confidence: float) -> None:
+        self.evidence, self.confidence = evidence, confidence
+        self.skipped: Counter[int] = Counter()
+        self._questions = questions
+        self._terms: tuple[Weights, tuple[int, int]] | None = None
+        self._now: Assessment | None = None
+        self._verdict: Verdict | None = None
+        self._plan: Plan | None = None
+
+    @property
+    def now(self) -> Assessment:
+        if self._now is None:
+            self._now = self.evidence.assess(*self._current_terms())
+        return self._now
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        return self._current_terms()[1]
+
+    @property
+    def verdict(self) -> Verdict:
+        """The stop rule, which is put to the answers only between plans."""
+        if self._verdict is None:
+            self._verdict = self._judge(self.now)
+        return self._verdict
+
+    def add(self, position: int, answer: bool | None) -> None:
+        if answer is None or (self.skipped and position not in self.evidence.answered):
+            self._start_over()
+        if answer is None:
+            self.skipped[position] += 1
+        else:
+            self.evidence.add(position, answer)
+            self._now = None
+            plan = self._plan
+            if not plan or plan.repeats <= 0 or plan.surprised_by(answer):
+                self.reconsider()
+            elif self._verdict != Verdict.UNDECIDED:
+                self._verdict = None
+
+    def reconsider(self) -> None:
+        self._plan = self._verdict = None
+
+    def next(self, workers: Workers, rng: np.random.Generator) -> int:
+        plan = self._plan
+        moved = plan and workers.switch_cost and plan.position not in workers.ready
+        if not plan or plan.repeats <= 0 or moved:
+            now = self.now
+            if workers.held:
+                now = self.evidence.assess(*self._current_terms(), early=workers.held)
+            self._plan = plan = self._make_plan(now, workers, rng)
+        plan.repeats -= 1
+        return plan.position
+
+    def _survey(self) -> tuple[Weights, tuple[int, int]]:
+        """The prior that decides, and the questions with the fewest and the most candidates."""
+        raise NotImplementedError
+
+    def _judge(self, now: Assessment) -> Verdict:
+        return now.verdict(self.confidence)
+
+    def _steering(self, now: Assessment) -> Suspects:
+        return now.suspects
+
+    def _testable(self, positions: Ints) -> Ints:
+        return positions
+
+    def _chance_testable(self, positions: Ints) -> Floats | float:
+        return 1.0
+
+    def _start_over(self) -> None:
+        self._terms = self._now = None
+        self.reconsider()
+
+    def _current_terms(self) -> tuple[Weights, tuple[int, int]]:
+        if self._terms is None:
+            self._terms = self._survey()
+        return self._terms
+
+    def _make_plan(self, now: Assessment, workers: Workers, rng: np.random.Generator) -> Plan:
+        if now.clearing:
+            first, last = now.clearing.gains
+            repeats = max(stride(max(first, last), now), int(2 * workers.switch_cost))
+            return Plan(self.ends[last >= first], repeats, now.mean_rates()[0])
+        belief = self._steering(now)
+        near = self._questions.around(belief.quantiles(LEVELS))
+        positions = np.concatenate([[*self.ends, *workers.ready], *near])
+        positions = np.unique(self._testable(positions))
+        return most_informative(
+            now, belief, self._questions, positions, workers, self._chance_testable, rng
+        )
