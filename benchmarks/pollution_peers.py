@@ -27,11 +27,12 @@ def test_case(number):
 
 def ours(run):
     command = ["--json", "--pytest", VICTIM, "--", sys.executable, "-m", "pytest"]
-    return json.loads(run(Path(sys.executable).with_name("noisect"), "which", *command))["culprit"]
+    return json.loads(run("noisect", "which", *command))["culprit"]
 
 
 def peer(run):
-    said = run(sys.executable, "-mdetect_test_pollution", "--failing-test", VICTIM, "--tests", ".")
+    said = run("detect-test-pollution", "--failing-test", VICTIM, "--tests", ".")
+    assert "-> discovered" in said, "detect-test-pollution did not get as far as searching"
     return said.partition("the polluting test is: ")[2].strip() or None
 
 
@@ -49,7 +50,8 @@ def attempt(tool, size, rate, seed):
             (folder / file).write_text(text)
         state = {"XDG_STATE_HOME": str(folder / ".state"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
-        def run(*argv):
+        def run(program, *arguments):
+            argv = [Path(sys.executable).with_name(program), *arguments]
             options = {"cwd": folder, "env": os.environ | state, "text": True}
             return subprocess.run(argv, capture_output=True, **options).stdout
 
@@ -61,7 +63,7 @@ def attempt(tool, size, rate, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=6)
+    parser.add_argument("--runs", type=int, default=4)
     parser.add_argument("--size", type=int, default=64)
     parser.add_argument("--seed", type=int, default=2_000_000)
     options = parser.parse_args()
