@@ -33,7 +33,7 @@ class Pollution:
             return any(rng.random() < rate for rate in rates)
 
         if self.without == self.within:
-            return [None], probe
+            return [None], lambda items: rng.random() < self.without
         return [tuple(guilty)] if self.kind == "both" else guilty, probe
 
 

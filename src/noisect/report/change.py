@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from noisect.noise.rates import Counts
 from noisect.report.base import Report, Snapshot
-from noisect.report.text import chance, counted, rate
+from noisect.report.text import chance, counted, failures, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
 from noisect.searches.change import ChangeResult, ChangeSearch
@@ -63,12 +62,12 @@ class ChangeReport(Report[ChangeResult]):
         return Snapshot(summary, rows, now.tests_left)
 
     def example(self, result: ChangeResult, records: Sequence[Record]) -> Record | None:
-        failures = [record for record in reversed(records) if record.answer]
+        failed = [record for record in reversed(records) if record.answer]
         if result.direction is not None:
             # The other side's failures may have another cause.
             worse = result.direction == "worse"
-            failures = [r for r in failures if self._search.changed(r.key) == worse]
-        return min(failures, key=lambda record: record.key != result.culprit, default=None)
+            failed = [r for r in failed if self._search.changed(r.key) == worse]
+        return min(failed, key=lambda record: record.key != result.culprit, default=None)
 
     def words(self, result: ChangeResult, output: Path | None) -> str:
         how = "less" if result.direction == "better" else "more"
@@ -90,8 +89,8 @@ class ChangeReport(Report[ChangeResult]):
             ]
         facts = {
             "Confidence": result.verdict != Verdict.UNDECIDED and chance(result.confidence),
-            sides[0]: _failures(result.before),
-            sides[1]: _failures(result.after),
+            sides[0]: failures(result.before),
+            sides[1]: failures(result.after),
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "A failure": output,
         }
@@ -104,13 +103,6 @@ class ChangeReport(Report[ChangeResult]):
         half = _LISTED // 2
         gap = f"    ... {len(versions) - _LISTED:,} more, all listed by --json"
         return [*self._listed(versions[:half]), gap, *self._listed(versions[-half:])]
-
-
-def _failures(counts: Counts) -> str:
-    if not counts.tests:
-        return "not tested"
-    share = rate(counts.failures / counts.tests)
-    return f"{counts.failures:,} of {counted(counts.tests, 'run')} failed ({share})"
 
 
 def _bars(profile: Sequence[float], width: int) -> str:

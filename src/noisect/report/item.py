@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from noisect.report.base import Report, Snapshot
-from noisect.report.change import _failures
-from noisect.report.text import chance, counted, rate
+from noisect.report.text import chance, counted, failures, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
 from noisect.searches.item import Cause, ItemResult, ItemSearch
@@ -50,8 +49,8 @@ class ItemReport(Report[ItemResult]):
             lines += [result.reason, ""]
         elif result.verdict == Verdict.NONE:
             lines += [f"No culprit. {self._why_none(result)}", ""]
-            facts["Alone" if self._victim else "No items"] = _failures(result.without)
-            facts["After all" if self._victim else "All items"] = _failures(result.within)
+            facts["Alone" if self._victim else "No items"] = failures(result.without)
+            facts["After all" if self._victim else "All items"] = failures(result.within)
         elif result.verdict == Verdict.AMBIGUOUS:
             listed = [f"    {item}" for item in result.candidates[:_LISTED]]
             if (more := len(result.candidates) - _LISTED) > 0:
@@ -88,8 +87,8 @@ class ItemReport(Report[ItemResult]):
             "",
             *names,
             "",
-            f"{'With:':<12}{_failures(cause.within)}",
-            f"{'Without:':<12}{_failures(cause.without)}",
+            f"{'With:':<12}{failures(cause.within)}",
+            f"{'Without:':<12}{failures(cause.without)}",
             "",
         ]
 

@@ -3,6 +3,8 @@
 import math
 import re
 
+from noisect.noise.rates import Counts
+
 # Control codes, line and direction overrides, and bytes that were not text.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -30,3 +32,10 @@ def duration(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
     return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def failures(counts: Counts) -> str:
+    if not counts.tests:
+        return "not tested"
+    share = rate(counts.failures / counts.tests)
+    return f"{counts.failures:,} of {counted(counts.tests, 'run')} failed ({share})"

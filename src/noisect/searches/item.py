@@ -193,20 +193,24 @@ class ItemSearch(Search[list[Any], ItemResult]):
 
     def _judge(self) -> Verdict:
         if not self._finished and self._inquiry.verdict == Verdict.FOUND:
-            self._close_inquiry(self._inquiry.now.suspects.leader)
+            self._close_inquiry(self._inquiry.finding.candidate)
         if len(self._group) >= _LARGEST_GROUP:
             return Verdict.AMBIGUOUS
         return Verdict.FOUND if self._finished else self._inquiry.verdict
 
     def _close_inquiry(self, candidate: int) -> None:
         """Keep the item in every later test if it needs company; if not, the cause is whole."""
-        now = self._inquiry.now
+        inquiry = self._inquiry
+        if inquiry.verdict == Verdict.FOUND and inquiry.finding.candidate == candidate:
+            _, risk, without, within = inquiry.finding
+        else:  # Answers that were in flight when it was named have since muddied it.
+            risk, (without, within) = 1 - inquiry.confidence, inquiry.now.tally.split(candidate)
         group = [int(self._pool[candidate % len(self._pool)]), *self._group]
-        self._group_risk += now.naming_risk
+        self._group_risk += risk
         if candidate >= len(self._pool):
             self._begin(group)
             return
-        self._causes.append(Cause(tuple(self._items[group]), *now.tally.split(candidate)))
+        self._causes.append(Cause(tuple(self._items[group]), without, within))
         self._risks.append(self._group_risk)
         self._found, self._group_risk = [*self._found, group], 0.0
         self._finished = not self._find_all or not len(self._pool_for(self._found, []))

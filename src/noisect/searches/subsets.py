@@ -1,24 +1,39 @@
 """The hunt for one item among subsets, where the item may need the company of earlier ones."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from noisect.beliefs.suspects import Weights
 from noisect.beliefs.tally import Spans, Tally
-from noisect.noise.rates import Floats, Ints, RateFit
+from noisect.noise.rates import Counts, Floats, Ints, RateFit
 from noisect.searches.base import Verdict
 from noisect.searches.evidence import Assessment, Evidence
 from noisect.searches.inquiry import Inquiry
+from noisect.searches.planning import Plan, Workers
 
 Members = NDArray[np.bool_]
 
-_NEEDS_COMPANY = 0.1
+_NEEDS_COMPANY = 0.22
 # Naming an item that needs company leads to another inquiry, which may err too.
 LATER_SHARE = 0.3
 # Dyadic questions give way to chosen ones when an item is this likely.
 _DYADIC_UNTIL = 0.15
 _MOST_LOG_ODDS = 25
 _SKIPS_TO_GIVE_UP = 20
+# An item this likely is run alone, in turn with no items, while its odds of being enough top this.
+_STANDS_OUT, _ALONE_ODDS = 0.4, 1.5
+# Several items may be put to that test in turn, so each must pass it by a margin.
+_ALONE_MARGIN = 20
+
+
+class Finding(NamedTuple):
+    candidate: int
+    risk: float
+    without: Counts
+    within: Counts
 
 
 class Subsets:
@@ -68,6 +83,8 @@ class SubsetInquiry(Inquiry):
         self._mixed = Tally(size)
         self._skips_in_a_row = 0
         self._digits_asked = 0
+        self._comparing: tuple[int, int] | None = None
+        self.finding = Finding(0, 1.0, Counts(), Counts())
 
     def add(self, position: int, answer: bool | None) -> None:
         self._skips_in_a_row = self._skips_in_a_row + 1 if answer is None else 0
@@ -119,15 +136,39 @@ class SubsetInquiry(Inquiry):
     def _judge(self, now: Assessment) -> Verdict:
         if self._skips_in_a_row >= _SKIPS_TO_GIVE_UP:
             return Verdict.AMBIGUOUS
-        verdict, size = super()._judge(now), self.subsets.size
+        verdict, size, alpha = super()._judge(now), self.subsets.size, 1 - self.confidence
+        leader = now.suspects.leader
+        self.finding = Finding(leader, now.naming_risk, *now.tally.split(leader))
+        item = leader % size
+        alone = size + 1 + item if item else 1
+        in_company = verdict == Verdict.FOUND and leader >= size
+        self._comparing = None
+        mixed = self._mixed.total.any() and verdict == Verdict.UNDECIDED and alone != self.ends[0]
+        if in_company or (mixed and not now.clearing and self._stands_out(item)):
+            # Where a second item is to blame too, only a test of this one alone can be trusted.
+            without, within = (self.evidence.counts(at) for at in (self.ends[0], alone))
+            odds = math.exp(min(RateFit(within[None], within + without).log_evidence[0], 100))
+            if _ALONE_MARGIN / odds <= alpha:
+                self.finding = Finding(
+                    item, _ALONE_MARGIN / odds, Counts.of(without), Counts.of(within)
+                )
+                return Verdict.FOUND
+            if not within.any() or (odds > _ALONE_ODDS and within[0] > without[0] / 2):
+                self._comparing = self.ends[0], alone
+                return Verdict.UNDECIDED
         if verdict != Verdict.FOUND:
             return verdict
-        leader = now.suspects.leader
-        if leader >= size:
-            sure = now.naming_risk <= LATER_SHARE * (1 - self.confidence)
-        else:
-            sure = (size + 1 + leader if leader else 1) in self.evidence.answered
-        return verdict if sure else Verdict.UNDECIDED
+        sure = now.naming_risk <= LATER_SHARE * alpha or not in_company
+        return verdict if sure and alone in self.evidence.answered else Verdict.UNDECIDED
+
+    def _stands_out(self, item: int) -> bool:
+        return bool(self.chances()[item] >= _STANDS_OUT * (1 - self.now.suspects.nobody))
+
+    def _make_plan(self, now: Assessment, workers: Workers, rng: np.random.Generator) -> Plan:
+        if self._comparing is None:
+            return super()._make_plan(now, workers, rng)
+        asked = {at: self.evidence.counts(at).sum() + workers.waiting[at] for at in self._comparing}
+        return Plan(min(self._comparing, key=asked.__getitem__))
 
     def _chance_testable(self, positions: Ints) -> Floats | float:
         if not self.skipped:
