@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from noisect.errors import InputError as InputError
     from noisect.errors import NoisectError as NoisectError
     from noisect.noise.odd_bound import odd_arm_bound as odd_arm_bound
+    from noisect.probes.images import read_image as read_image
     from noisect.running.find import find_change as find_change
     from noisect.running.find import find_item as find_item
     from noisect.running.find import find_odd as find_odd
@@ -61,6 +62,7 @@ _HOMES = {
     "find_item": "running.find",
     "find_odd": "running.find",
     "odd_arm_bound": "noise.odd_bound",
+    "read_image": "probes.images",
 }
 _MODULES = ["channels", "families"]
 __all__ = [*_HOMES, *_MODULES]
