@@ -33,6 +33,10 @@ if TYPE_CHECKING:
     from noisect.searches.two_phase import TwoPhase as TwoPhase
     from noisect.searches.two_phase import best_questions as best_questions
     from noisect.searches.two_phase import expected_verifications as expected_verifications
+    from noisect.vision.locate import LocateResult as LocateResult
+    from noisect.vision.locate import Match as Match
+    from noisect.vision.locate import PreparedImage as PreparedImage
+    from noisect.vision.locate import locate as locate
 
 # Names load on first use, so that `noisect --help` never waits for NumPy.
 _HOMES = {
@@ -44,11 +48,14 @@ _HOMES = {
     "InputError": "errors",
     "ItemResult": "searches.item",
     "ItemSearch": "searches.item",
+    "LocateResult": "vision.locate",
+    "Match": "vision.locate",
     "NoisectError": "errors",
     "OddResult": "searches.odd",
     "OddSearch": "searches.odd",
     "PiecewiseConstant": "beliefs.priors",
     "Posterior": "beliefs.density",
+    "PreparedImage": "vision.locate",
     "ProbabilisticBisection": "searches.bisection",
     "Question": "searches.base",
     "Result": "searches.base",
@@ -61,6 +68,7 @@ _HOMES = {
     "find_change": "running.find",
     "find_item": "running.find",
     "find_odd": "running.find",
+    "locate": "vision.locate",
     "odd_arm_bound": "noise.odd_bound",
     "read_image": "probes.images",
 }

@@ -1,0 +1,1 @@
+"""Find a patch in an image."""

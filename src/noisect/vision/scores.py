@@ -1,0 +1,120 @@
+"""A position's score is its sum of squared differences. Positions are numbered in reading order."""
+
+import math
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from noisect.errors import InputError
+from noisect.vision.pixels import Array, Pair
+
+MAX_TIES = 1000
+MAX_WITHIN = 20_000_000
+# Sums of floats that differ by less than this share differ by the order of adding alone.
+_FLOAT_TIE = 1e-12
+# The contrast that every template is credited with, as a share of white: it absorbs noise.
+_FLOOR = 1 / 8
+
+
+class Within:
+    """Gathers every position that scores `limit` or less."""
+
+    shrinks = False
+
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
+        self.places: list[Array] = []
+        self.scores: list[Array] = []
+
+    def add(self, places: Array, scores: Array) -> None:
+        kept = scores <= self.limit
+        self.places.append(places[kept])
+        self.scores.append(scores[kept])
+        if sum(map(len, self.places)) > MAX_WITHIN:
+            raise InputError(
+                f"Over {MAX_WITHIN:,} positions match. Raise the threshold, "
+                "or choose a template with more detail."
+            )
+
+    def closed_from(self, place: int) -> bool:
+        """Whether no position from this one on can change the outcome."""
+        return False
+
+
+class Best:
+    """Gathers the first MAX_TIES positions that tie for the least score."""
+
+    shrinks = True
+
+    def __init__(self, pair: Pair) -> None:
+        self.limit = math.inf
+        self.places: Array = np.empty(0, np.int64)
+        self.scores: Array = np.empty(0)
+        self._tie = 1 if pair.whole else 1 + _FLOAT_TIE
+
+    def add(self, places: Array, scores: Array) -> None:
+        if not len(places):
+            return
+        self.limit = min(self.limit, float(scores.min()) * self._tie)
+        places = np.concatenate((self.places, places))
+        scores = np.concatenate((self.scores, scores))
+        kept = (scores <= self.limit).nonzero()[0]
+        kept = kept[places[kept].argsort(kind="stable")[:MAX_TIES]]
+        self.places, self.scores = places[kept], scores[kept]
+
+    def closed_from(self, place: int) -> bool:
+        return self.limit == 0 and len(self.places) == MAX_TIES and place > self.places[-1]
+
+
+Gatherer = Best | Within
+
+
+def direct_scores(pair: Pair, rows: Array, columns: Array) -> Array:
+    windows = sliding_window_view(pair.image.pixels, pair.template.shape)[:, :, 0]
+    scores = np.empty(len(rows))
+    step = max(1, 2**17 // pair.template.size)
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        errors = windows[rows[part], columns[part]] - pair.template
+        if pair.mask is not None:
+            errors *= pair.mask[..., None]
+        scores[part] = np.square(errors, out=errors).reshape(len(errors), -1).sum(axis=1)
+    return scores
+
+
+class Quality:
+    """1 - error / contrast, on single pixels or on small blocks, whichever is worse.
+
+    Noise shrinks when averaged over a block and a different picture does not, so the blocks tell
+    a faint template under noise from one that is absent.
+    """
+
+    def __init__(self, pair: Pair) -> None:
+        self._pair = pair
+        channels = pair.template.shape[2]
+        values = pair.template.reshape(-1, channels)
+        count = len(values) if pair.mask is None else int(pair.mask.sum())
+        means = np.ones(len(values)) @ values / count
+        self._count = count * channels
+        self._variance = max(0, np.vdot(values, values) / self._count - means @ means / channels)
+        self._floor = (_FLOOR * pair.span) ** 2
+        self._side = max(1, min(4, *pair.size, math.isqrt(count) // 4))
+
+    def highest_score(self, quality: float) -> float:
+        """No position that scores more has this quality."""
+        if quality == 0:
+            return math.inf
+        return float((1 - quality) ** 2 * self._count * (self._variance + self._floor) * (1 + 1e-9))
+
+    def at(self, row: int, column: int, score: float) -> float:
+        pair, side = self._pair, self._side
+        height, width = pair.size
+        errors = pair.image.pixels[row : row + height, column : column + width] - pair.template
+        if pair.mask is not None:
+            errors *= pair.mask[..., None]
+        sums = errors[: height - height % side, : width - width % side]
+        sums = sums.reshape(height // side, side, -1, errors.shape[2]).sum(axis=1)
+        sums = sum(sums[:, offset::side] for offset in range(side))
+        fine = score / (self._variance + self._floor)
+        coarse = np.vdot(sums, sums) / (side**2 * self._variance + self._floor)
+        return max(0.0, 1 - math.sqrt(max(fine, coarse) / self._count))

@@ -1,0 +1,139 @@
+"""Scores every position of a tile at once, by Fourier transforms in double precision."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from noisect.vision.extra import require
+from noisect.vision.pixels import Array, Pair
+from noisect.vision.scores import Gatherer, direct_scores
+
+cv2 = require("cv2")
+
+Tile = tuple[int, int, int, int]  # Positions: top, bottom, left, right, each end exclusive.
+
+
+class Spectral:
+    """score = sum(mask * image^2) - 2 sum(image * template) + sum(template^2)."""
+
+    def __init__(self, pair: Pair) -> None:
+        self._pair = pair
+        height, width, channels = pair.image.pixels.shape
+        self._shape = _length(pair.size[0], height), _length(pair.size[1], width)
+        self.values_per_tile = math.prod(self._shape) * channels
+        # A transform's error is of order eps * log2(n) * |a|_2 * |b|_1 over all its outputs
+        # (Higham, Accuracy and Stability of Numerical Algorithms, theorem 24.2).
+        norms = math.sqrt(math.prod(self._shape)) * pair.template.size * pair.peak**2
+        self._error = 16 * math.log2(2 * self.values_per_tile) * 2.0**-53 * norms
+
+    def tiles(self) -> Iterator[Tile]:
+        rows, columns = self._pair.positions
+        down, across = (n - m + 1 for n, m in zip(self._shape, self._pair.size, strict=True))
+        for top in range(0, rows, down):
+            for left in range(0, columns, across):
+                yield top, min(top + down, rows), left, min(left + across, columns)
+
+    def search(self, tile: Tile, found: Gatherer) -> None:
+        pair = self._pair
+        top, bottom, left, right = tile
+        height, width = pair.size
+        pixels = pair.image.pixels[top : bottom + height - 1, left : right + width - 1]
+        partial = self._partial_scores(pixels)[: bottom - top, : right - left]
+        constant = self._template_energy
+        least = partial.min() + constant
+        limit = min(found.limit, least + self._error) if found.shrinks else found.limit
+        limit = limit * (1 + 1e-11) + self._error
+        if least > limit:
+            return
+        near = partial <= limit - constant
+        rows, columns = np.divmod(np.flatnonzero(near), right - left)
+        if pair.whole and self._error < 0.5:
+            scores = np.abs(np.rint(partial[near] + constant))
+        else:
+            first, copies = self._distinct(pixels, rows, columns)
+            scores = direct_scores(pair, rows[first] + top, columns[first] + left)[copies]
+        found.add((rows + top) * pair.positions[1] + columns + left, scores)
+
+    def _partial_scores(self, pixels: Array) -> Array:
+        """The scores less sum(template^2), which is the same everywhere."""
+        plane, spectrum, total, squares = self._scratch
+        height, width, channels = pixels.shape
+        if (height, width) != self._shape:
+            plane.fill(0)
+        for channel, values in enumerate(cv2.split(pixels) if channels > 1 else [pixels[..., 0]]):
+            plane[:height, :width] = values
+            cv2.dft(plane, spectrum, nonzeroRows=height)
+            if channel == 0:
+                cv2.mulSpectrums(spectrum, self._spectra[0], 0, total, conjB=True)
+                np.square(plane, out=squares)
+            else:
+                total += cv2.mulSpectrums(spectrum, self._spectra[channel], 0, spectrum, conjB=True)
+                cv2.accumulateSquare(plane, squares)
+        if self._pair.mask is not None:
+            cv2.dft(squares, spectrum, nonzeroRows=height)
+            total += cv2.mulSpectrums(spectrum, self._spectra[-1], 0, spectrum, conjB=True)
+        rows = height - self._pair.size[0] + 1
+        cv2.dft(total, total, cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT, rows)
+        scores: Array = total[:rows]
+        if self._pair.mask is None:
+            size = self._pair.size[::-1]
+            cv2.boxFilter(squares, -1, size, spectrum, (0, 0), False, cv2.BORDER_CONSTANT)
+            scores += spectrum[:rows]
+        return scores
+
+    def _distinct(self, pixels: Array, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """Which windows to score, and whose score each one takes: blank areas tie in bulk."""
+        labels = np.arange(len(rows))
+        if len(rows) < 64:
+            return labels, labels
+        height, width = self._pair.size
+        known = np.full(pixels.shape[:2], -1)
+        known[rows, columns] = labels
+        # A window equals its neighbour if nothing in it changes on a step that way.
+        for down, across in (1, 0), (0, 1):
+            before = pixels[: len(pixels) - down, : pixels.shape[1] - across]
+            changes = (pixels[down:, across:] != before).any(axis=2)
+            inner = np.flatnonzero((rows >= down) & (columns >= across))
+            if not len(inner):
+                continue
+            sums = cv2.integral(changes.view(np.uint8))
+            y, x = rows[inner] - down, columns[inner] - across
+            same = sums[y + height, x + width] + sums[y, x] == (
+                sums[y + height, x] + sums[y, x + width]
+            )
+            same &= known[y, x] >= 0
+            labels[inner[same]] = known[y, x][same]
+        while not np.array_equal(labels, further := labels[labels]):
+            labels = further
+        first = labels == np.arange(len(rows))
+        return np.flatnonzero(first), (first.cumsum() - 1)[labels]
+
+    @cached_property
+    def _scratch(self) -> list[Array]:
+        return [np.zeros(self._shape) for _ in range(4)]
+
+    @cached_property
+    def _template_energy(self) -> float:
+        return float(np.square(self._pair.template).sum())
+
+    @cached_property
+    def _spectra(self) -> list[Array]:
+        pair = self._pair
+        planes = list(np.moveaxis(-2 * pair.template, 2, 0))
+        if pair.mask is not None:
+            planes.append(pair.mask)
+        spectra = []
+        for plane in planes:
+            padded = np.zeros(self._shape)
+            padded[: pair.size[0], : pair.size[1]] = plane / padded.size
+            spectra.append(cv2.dft(padded, padded, nonzeroRows=pair.size[0]))
+        return spectra
+
+
+def _length(template: int, image: int) -> int:
+    """A quick transform length that covers the image's side in tiles of equal size."""
+    positions = image - template + 1
+    tiles = math.ceil(positions / max(2.5 * template, 256 - template))
+    return 2 * int(cv2.getOptimalDFTSize(math.ceil((math.ceil(positions / tiles) + template) / 2)))
