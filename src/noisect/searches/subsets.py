@@ -21,7 +21,7 @@ _NEEDS_COMPANY = 0.22
 LATER_SHARE = 0.3
 # Dyadic questions give way to chosen ones when an item is this likely.
 _DYADIC_UNTIL = 0.15
-_MOST_LOG_ODDS = 25
+_MOST_LOG_ODDS, _ALL_ALIKE = 25, 24
 _SKIPS_TO_GIVE_UP = 20
 # An item this likely is run alone, in turn with no items, while its odds of being enough top this.
 _STANDS_OUT, _ALONE_ODDS = 0.4, 1.5
@@ -115,8 +115,10 @@ class SubsetInquiry(Inquiry):
         if chances.max() > _DYADIC_UNTIL:
             return None
         self._digits_asked += 1
-        if self._digits_asked % 6 == 0:  # The ends show whether there is any culprit.
-            return self.ends[self._digits_asked // 6 % 2]
+        # Only the ends can show that there is no culprit, so turn to them if all answers agree.
+        every = 2 if self._mixed.total.max() >= _ALL_ALIKE and not self._mixed.total.min() else 6
+        if self._digits_asked % every == 0:
+            return self.ends[self._digits_asked // every % 2]
         digits = int(np.ceil(-np.log2(chances.min(where=chances > 0.1 / len(chances), initial=1))))
         cells = ((chances.cumsum() - chances / 2) * 2**digits).astype(np.int64)
         first = self._digits_asked - self._digits_asked // 6
