@@ -69,7 +69,7 @@ def locate(
         from noisect.vision.pruning import Pruner
 
         pruner = Pruner(pair)
-        pruner.guess(_STEPS * pair.image.pixels.size // 4)
+        pruner.guess(_STEPS * pair.image.pixels.size // 16)
     least = Best(pair)
     _search(pair, spectral, pruner, least)
 
@@ -119,8 +119,8 @@ def _search(pair: Pair, spectral: Spectral, pruner: "Pruner | None", found: Gath
     for tile in spectral.tiles():
         if found.closed_from(tile[0] * columns + tile[2]):
             continue
-        # Each failure in a row halves the next try, so that hopeless pruning costs little.
-        budget = _STEPS * spectral.values_per_tile >> min(failures, 3)
+        # Each failure in a row quarters the next try, so that hopeless pruning costs little.
+        budget = _STEPS * spectral.values_per_tile >> 2 * min(failures % 16, 3)
         if pruner and pruner.search(tile, found, budget):
             failures = 0
         else:

@@ -17,7 +17,7 @@ MAX_PIXELS = 500_000_000
 MAX_VALUE = 1e12
 # A pixel that lets more of the background through says little about the template.
 _OPAQUE = 0.9
-_LUMA = np.array([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class PreparedImage:
@@ -28,13 +28,14 @@ class PreparedImage:
 
     def __init__(self, image: ArrayLike) -> None:
         self.pixels, _ = _colour_and_alpha(image, "image")
+        self.floating = np.asarray(image).dtype.kind == "f"
         self.block_sums: dict[int, Array] = {}
         self.extremes = _extremes(self.pixels, "image")
 
     @cached_property
     def grey(self) -> "PreparedImage":
         if self.pixels.dtype == np.float64:
-            return PreparedImage(self.pixels @ _LUMA)
+            return PreparedImage(self.pixels @ LUMA)
         cv2 = require("cv2")
         return PreparedImage(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY))
 
@@ -73,6 +74,10 @@ def pair_up(image: ArrayLike | PreparedImage, template: ArrayLike, mask: ArrayLi
     if counted is not None:
         patch = np.where(counted[..., None], patch, 0)
     extremes = _extremes(patch, "template")
+    old, new = _whites(
+        (patch.dtype, np.asarray(template).dtype.kind == "f", extremes[1]),
+        (prepared.pixels.dtype, prepared.floating, prepared.extremes[1]),
+    )
     if channels < room[2]:
         prepared = prepared.grey
     elif channels > room[2]:
@@ -80,8 +85,7 @@ def pair_up(image: ArrayLike | PreparedImage, template: ArrayLike, mask: ArrayLi
 
     pixels = prepared.pixels
     values = patch.astype(np.float64)
-    if patch.dtype != pixels.dtype and not patch.dtype.kind == pixels.dtype.kind == "f":
-        old, new = _white(patch, extremes), _white(pixels, prepared.extremes)
+    if old != new:
         values = values * new / old
         # Undo the rounding that whole numbers met on their way to fractions of white.
         if pixels.dtype.kind == "u" and np.abs(values - np.rint(values)).max() < 2e-7 * new:
@@ -147,11 +151,20 @@ def _extremes(pixels: Array, name: str) -> tuple[float, float]:
     return low, high
 
 
-def _white(pixels: Array, extremes: tuple[float, float]) -> int:
-    """Floats may run to 1, 255 or 65,535, and noise may carry them a little past it."""
-    if pixels.dtype.kind == "u":
-        return int(np.iinfo(pixels.dtype).max)
-    return 1 if extremes[1] <= 2 else 255 if extremes[1] <= 510 else 65535
+def _whites(*pictures: tuple[np.dtype[Any], bool, float]) -> list[int]:
+    """Each one's white, from its type, whether it came as floats, and its highest value.
+
+    Equal whites mean that the values are compared as they are.
+    """
+    if all(dtype.kind == "u" for dtype, _, _ in pictures):
+        return [256**dtype.itemsize - 1 for dtype, _, _ in pictures]
+    deep = any(dtype == np.uint16 or high > 510 for dtype, _, high in pictures)
+    mixed = not all(floating for _, floating, _ in pictures)
+    # Beside integers, small floats are fractions of white, which noise may carry a little past 1.
+    return [
+        1 if mixed and floating and high <= 2 else 65535 if deep else 255
+        for _, floating, high in pictures
+    ]
 
 
 def _counted(mask: ArrayLike | None, alpha: Array | None, size: tuple[int, int]) -> Array | None:

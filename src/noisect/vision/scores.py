@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from noisect.errors import InputError
-from noisect.vision.pixels import Array, Pair
+from noisect.vision.pixels import LUMA, Array, Pair
 
 MAX_TIES = 1000
 MAX_WITHIN = 20_000_000
@@ -14,6 +14,8 @@ MAX_WITHIN = 20_000_000
 _FLOAT_TIE = 1e-12
 # The contrast that every template is credited with, as a share of white: it absorbs noise.
 _FLOOR = 1 / 8
+# The same once noise is discounted: it absorbs rounding and JPEG's blocks.
+_SHAPE_FLOOR = 1 / 64
 
 
 class Within:
@@ -107,14 +109,28 @@ class Quality:
         return float((1 - quality) ** 2 * self._count * (self._variance + self._floor) * (1 + 1e-9))
 
     def at(self, row: int, column: int, score: float) -> float:
+        loss = score / self._count / (self._variance + self._floor)
+        if score and self._side > 1:
+            floor = (_SHAPE_FLOOR * self._pair.span) ** 2
+            loss = max(loss, self._shape_error(row, column) / (self._variance + floor))
+        return max(0.0, 1 - math.sqrt(loss))
+
+    def _shape_error(self, row: int, column: int) -> float:
+        """The mean square of the error in brightness that neighbouring pixels share."""
         pair, side = self._pair, self._side
         height, width = pair.size
-        errors = pair.image.pixels[row : row + height, column : column + width] - pair.template
+        window = pair.image.pixels[row : row + height, column : column + width]
+        errors = window - pair.template
+        errors = np.dot(errors.reshape(-1, 3), LUMA) if window.shape[2] == 3 else errors
+        errors = errors.reshape(height, width)
         if pair.mask is not None:
-            errors *= pair.mask[..., None]
-        sums = errors[: height - height % side, : width - width % side]
-        sums = sums.reshape(height // side, side, -1, errors.shape[2]).sum(axis=1)
-        sums = sum(sums[:, offset::side] for offset in range(side))
-        fine = score / (self._variance + self._floor)
-        coarse = np.vdot(sums, sums) / (side**2 * self._variance + self._floor)
-        return max(0.0, 1 - math.sqrt(max(fine, coarse) / self._count))
+            errors *= pair.mask
+        errors = errors[: height - height % side, : width - width % side]
+        sums = errors.reshape(height // side, side, -1).sum(axis=1).reshape(-1, side) @ np.ones(
+            side
+        )
+        # Under independent noise, the squares of n block sums add up to the squares of the errors,
+        # with a relative standard deviation of sqrt(2 / n).
+        count = self._count / window.shape[2]
+        noise = np.vdot(errors, errors) * (1 + 3 * math.sqrt(2 * side**2 / count))
+        return float((sums @ sums - noise) / (side**2 - 1) / count)
