@@ -4,23 +4,22 @@ import os
 import warnings
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noisect.errors import InputError, NoisectError
+from noisect.errors import InputError
+from noisect.vision.extra import require
 
-try:
+if TYPE_CHECKING:
     import cv2
-    from PIL import Image, TiffImagePlugin, UnidentifiedImageError
-    from PIL.ExifTags import Base as Tag
-except ModuleNotFoundError as missing:
-    raise NoisectError(
-        f"Images need the vision extra ({missing.name} is missing). "
-        "Install it with: pip install 'noisect[vision]'"
-    ) from missing
+    from PIL import ExifTags, Image, UnidentifiedImageError
+else:
+    cv2, ExifTags, Image = require("cv2"), require("PIL.ExifTags"), require("PIL.Image")
+    UnidentifiedImageError = require("PIL").UnidentifiedImageError
 
+Tag = ExifTags.Base
 Pixels = NDArray[Any]
 
 MOST_PIXELS = 160_000_000
@@ -29,6 +28,7 @@ _TOO_LARGE = (
     f"has more than {MOST_PIXELS // 10**6} million pixels, which is the limit. "
     "Crop it, or cut it into overlapping tiles."
 )
+_TIFF_STARTS = [b"II*\0", b"MM\0*", b"II+\0"]
 _TIFF_INVERTED, _TIFF_GREY, _TIFF_RGB = 0, 1, 2
 
 
@@ -59,45 +59,14 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
             raise InputError(
                 f"{path} is cut short or damaged ({error}). Copy or save it again."
             ) from error
-    if pixels.shape[2:] == (4,) and pixels[..., 3].min() == white(pixels):
+    if pixels.shape[2:] == (4,) and pixels[..., 3].min() == _white(pixels):
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
     return np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "W"])
 
 
-def white(pixels: Pixels) -> float:
+def _white(pixels: Pixels) -> float:
     """The sample that stands for white, or opaque."""
     return 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
-
-
-def comparable(image: Pixels, template: Pixels) -> tuple[Pixels, Pixels]:
-    """The two in one depth and one kind of colour, whichever way each file was saved.
-
-    What only one of them has (low bits, colour) can match nothing in the other, so it goes.
-    """
-    if image.ndim == 3 and image.shape[2] == 4:
-        image = cv2.cvtColor(image, cv2.COLOR_RGBA2RGB)
-    depths = {image.dtype.name, template.dtype.name}
-    if depths == {"uint8", "uint16"}:
-        image, template = (
-            cv2.convertScaleAbs(pixels, alpha=255 / white(pixels)) for pixels in (image, template)
-        )
-    elif len(depths) > 1 and not image.dtype.kind == template.dtype.kind == "f":
-        raise InputError(
-            f"The image has {image.dtype} samples and the template {template.dtype}, so their "
-            "scales may differ. Save both with the same depth."
-        )
-    if image.ndim == 3 and template.ndim == 2:
-        return _grey(image), template
-    if image.ndim == 2 and template.shape[2:] == (3,):
-        return image, _grey(template)
-    if image.ndim == 2 and template.ndim == 3:
-        return np.dstack([image] * 3), np.dstack([*[_grey(template)] * 3, template[..., 3]])
-    return image, template
-
-
-def _grey(pixels: Pixels) -> Pixels:
-    usable = pixels if pixels.dtype.kind == "u" else pixels.astype(np.float32)
-    return cv2.cvtColor(usable, cv2.COLOR_RGB2GRAY).astype(pixels.dtype, copy=False)
 
 
 def _check_size(width: int, height: int) -> None:
@@ -108,7 +77,7 @@ def _check_size(width: int, height: int) -> None:
 def _decode(file: BinaryIO) -> Pixels:
     """Pillow reads most files. It drops the low bits of deep colour, so OpenCV reads that."""
     header = file.read(32)
-    if header[:4] in TiffImagePlugin.PREFIXES and _is_deep_tiff(file, header):
+    if header[:4] in _TIFF_STARTS and _is_deep_tiff(file, header):
         return _decode_deep(file)  # which turns a TIFF upright by itself
     with Image.open(file, formats=_FORMATS) as picture:
         _check_size(*picture.size)
@@ -120,6 +89,8 @@ def _decode(file: BinaryIO) -> Pixels:
 
 def _is_deep_tiff(file: BinaryIO, header: bytes) -> bool:
     """Read from the tags, because Pillow does not even open float colour or 64-bit samples."""
+    from PIL import TiffImagePlugin
+
     big = header[2:3] == b"+"
     tags = TiffImagePlugin.ImageFileDirectory_v2(header.ljust(16, b"\0")[: 16 if big else 8])
     file.seek(tags.next)
@@ -148,7 +119,7 @@ def _samples(picture: Image.Image) -> Pixels:
         grey = np.asarray(picture)
         if "transparency" not in picture.info:
             return grey
-        alpha = np.where(grey == picture.info["transparency"], 0, white(grey)).astype(grey.dtype)
+        alpha = np.where(grey == picture.info["transparency"], 0, _white(grey)).astype(grey.dtype)
         return np.dstack([grey, grey, grey, alpha])
     mode = "RGBA" if picture.has_transparency_data else "L" if picture.mode in ("1", "L") else "RGB"
     return np.asarray(picture if picture.mode == mode else picture.convert(mode))
