@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from noisect.beliefs.density import relative_log_likelihoods
 from noisect.beliefs.priors import PiecewiseConstant, as_prior
 from noisect.errors import InputError
-from noisect.noise.channels import Channel, as_floats
+from noisect.noise.channels import Channel, as_floats, checked_channel
 
 MOST_DIGITS = 20_000
 # Deeper than this, rounding leaves most points in doubt.
@@ -34,11 +34,7 @@ class Digits:
     """
 
     def __init__(self, channel: Channel, prior: Any = (0.0, 1.0), count: int = 0) -> None:
-        if not isinstance(channel, Channel):
-            raise InputError(f"channel must be one of noisect.channels; got {channel!r}.")
-        if channel.capacity < 1e-12:
-            raise InputError("This channel's answers say nothing. Give one whose f0 and f1 differ.")
-        self.channel, self.prior = channel, as_prior(prior)
+        self.channel, self.prior = checked_channel(channel), as_prior(prior)
         if not isinstance(self.prior, PiecewiseConstant):
             raise InputError("The dyadic policy needs (low, high) or a PiecewiseConstant prior.")
         self.share = u = channel.optimal_mass

@@ -244,6 +244,15 @@ class Normal(Channel):
         return Evidence(-log_ratio, weight), Evidence(log_ratio, weight)
 
 
+def checked_channel(channel: Channel) -> Channel:
+    """`channel`, if a search can learn from it."""
+    if not isinstance(channel, Channel):
+        raise InputError(f"channel must be one of noisect.channels; got {channel!r}.")
+    if channel.capacity < 1e-12:
+        raise InputError("This channel's answers say nothing. Give one whose f0 and f1 differ.")
+    return channel
+
+
 def as_floats(values: ArrayLike, name: str) -> Floats:
     """`values` as a new array, or an InputError that starts with `name`."""
     try:

@@ -7,7 +7,7 @@ import numpy as np
 
 from noisect.beliefs.density import Posterior, relative_log_likelihoods
 from noisect.errors import InputError
-from noisect.noise.channels import Channel
+from noisect.noise.channels import Channel, checked_channel
 from noisect.searches.base import Result, Search, Verdict
 
 _GOLDEN = (math.sqrt(5) - 1) / 2
@@ -32,13 +32,9 @@ class ProbabilisticBisection(Search[float, Result]):
         seed: int | None = None,
     ) -> None:
         super().__init__(confidence=confidence, budget=budget, seed=seed)
-        if not isinstance(channel, Channel):
-            raise InputError(f"channel must be one of noisect.channels; got {channel!r}.")
-        if channel.capacity < 1e-12:
-            raise InputError("This channel's answers say nothing. Give one whose f0 and f1 differ.")
         if precision is not None and not precision >= 0:
             raise InputError(f"precision must be a width from 0 up, or None; got {precision}.")
-        self.channel = channel
+        self.channel = checked_channel(channel)
         self.posterior = Posterior(prior)
         self._interval = low, high = self.posterior.credible_interval(confidence)
         self.precision = (high - low) * 1e-6 if precision is None else precision
