@@ -82,3 +82,19 @@ def test_exact_after_100_000_answers_at_different_points():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+def test_theorem_1():
+    channel = Z(0.5)
+
+    def expected_fall(mass):
+        fall = 0
+        for answer, chance in enumerate(mass * channel.f1 + (1 - mass) * channel.f0):
+            posterior = Posterior((0, 1))
+            posterior.update([(0, mass / 2), (1 - mass / 2, 1)], answer, channel)
+            fall -= chance * posterior.entropy
+        return fall
+
+    falls = [expected_fall(mass) for mass in np.arange(1, 20) / 20]
+    assert falls == pytest.approx(channel.phi(np.arange(1, 20) / 20))
+    assert [max(falls), expected_fall(0.4)] == pytest.approx([channel.capacity] * 2)

@@ -100,3 +100,11 @@ def test_fits():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+@given(st.lists(st.integers(1, 9), min_size=2, max_size=6).filter(lambda c: c != c[::-1]))
+def test_proposition_1(counts):
+    f0 = np.array(counts) / sum(counts)
+    channel = Discrete(f0, f0[::-1])
+    assert channel.phi(0.2) == pytest.approx(channel.phi(0.8))
+    assert channel.optimal_mass == pytest.approx(0.5)

@@ -56,3 +56,31 @@ def test_open_questions_are_shared_out():
 def test_bad_input(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         Coordinatewise(PAIR, **{"questions": 4, **bad})
+
+
+def test_lemma_3_against_a_joint_grid():
+    channels, points = [BinarySymmetric(0.1), BinarySymmetric(0.3)], np.arange(8)
+    search, joint = Coordinatewise(channels, [(0, 8)] * 2, questions=[3, 3]), np.ones((8, 8))
+    for question, answer in zip(search.ask(6), [1, 0, 0, 1, 1, 0], strict=True):
+        axis = question.subject.coordinate
+        f0, f1 = channels[axis].likelihoods(answer)
+        joint *= np.expand_dims(np.where(question.subject.contains(points), f1, f0), 1 - axis)
+        search.tell(question, answer)
+    product = np.outer(*(posterior.density(points) for posterior in search.posteriors))
+    assert product == pytest.approx(joint / joint.sum())
+
+
+def test_lemma_4_is_tight_over_every_history():
+    entropies, asked = np.zeros(2), np.zeros(2)
+    for answers in np.ndindex(*[2] * 6):
+        search, chance, counts = Coordinatewise(PAIR, questions=6), 1, np.zeros(2)
+        for answer in answers:
+            (question,) = search.ask()
+            channel = PAIR[question.subject.coordinate]
+            u = channel.optimal_mass
+            chance *= u * channel.f1[answer] + (1 - u) * channel.f0[answer]
+            counts[question.subject.coordinate] += 1
+            search.tell(question, answer)
+        entropies += chance * np.array(search.entropies)
+        asked += chance * counts
+    assert entropies == pytest.approx(-asked * [C1, C2])

@@ -129,3 +129,15 @@ def test_constant_readings_accuse_nobody(model):
 def test_bad_input_is_named(options, message):
     with pytest.raises(InputError, match=message):
         SluggishGLR(**{"family": Poisson(), "arms": 3, **options})
+
+
+@pytest.mark.parametrize("gamma", [1, 0.2])
+def test_cost_grows_between_the_lower_bound_and_the_ceiling(gamma):
+    def costs(alpha):
+        options = {"alpha": alpha, "gamma": gamma, "switch_cost": 5}
+        return np.array([simulate("Poisson", seed, **options)[0].cost for seed in range(12)])
+
+    # A difference leaves out the cost of the start, which the limit ignores.
+    slopes = (costs(1e-120) - costs(1e-20)) / np.log(1e100) * bound("Poisson").rate
+    error = 4 * stats.sem(slopes)
+    assert 1 - error <= slopes.mean() <= 1 + 5 * gamma + error
