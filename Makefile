@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --quiet --python $(PYTHON)
 
-.PHONY: demo test lint
+.PHONY: reproduce demo test lint
 
 demo: $(UV)
 	$(RUN) --no-dev noisect demo
@@ -15,6 +15,9 @@ lint: $(UV)
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) lint-imports --no-logo
+
+reproduce: $(UV)
+	$(RUN) python -m benchmarks.reproduce
 
 $(UV):
 	$(PYTHON) -m venv .tools

@@ -1,0 +1,1 @@
+"""The published experiments, run on the library itself. See docs/sources.md."""
