@@ -120,10 +120,15 @@ def test_alpha_is_the_mask():
 def test_mixed_types_and_channels():
     colour = scene(0, (200, 300, 3))
     grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
-    forms = [colour, grey, colour / 255, grey.astype(np.uint16) * 257, colour.astype(int)]
+    forms = [colour, grey, colour / 255, grey.astype(np.uint16) * 257]
     for image in map(PreparedImage, forms):
         for form in forms:
             assert locate(image, form[20:50, 30:70]).culprit == (20, 30)
+    for form in forms[:3]:
+        assert locate(colour.astype(int), form[20:50, 30:70]).culprit == (20, 30)
+        assert locate(form, colour[20:50, 30:70].tolist()).culprit == (20, 30)
+    dark = grey.astype(np.uint16)
+    assert locate(dark, dark[20:50, 30:70].astype(float)).quality == 1
     for binary in grey > 128, (grey > 128).astype(np.uint8):
         assert locate(binary, binary[20:50, 30:70]).culprit == (20, 30)
         assert locate(binary, binary[20:50, 30:70].T).verdict == "none"

@@ -178,7 +178,7 @@ def _counted(mask: ArrayLike | None, alpha: Array | None, size: tuple[int, int])
         _extremes(given, "mask")
         if given.shape[:2] != size:
             raise InputError(f"The mask must have the template's shape, {size}; got {given.shape}.")
-        counted = given.any(axis=2) & (True if counted is None else counted)
+        counted = np.logical_and(given.any(axis=2), True if counted is None else counted)
     if counted is None or counted.all():
         return None
     if not counted.any():

@@ -78,7 +78,7 @@ class Pruner:
 
     def _bound_limit(self, score: float) -> float:
         """Above the bound of any position with this score, whatever single precision rounds."""
-        values = self._side**2 * self._channels
+        values = self._side * self._side * self._channels
         rounding = math.sqrt(len(self._blocks)) * values * self._pair.peak * 2.0**-22 + 1e-15
         return (math.sqrt(score * values) * 1.001 + rounding) ** 2
 

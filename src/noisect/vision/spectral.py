@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -132,8 +132,16 @@ class Spectral:
         return spectra
 
 
+@lru_cache
 def _length(template: int, image: int) -> int:
-    """A quick transform length that covers the image's side in tiles of equal size."""
+    """The transform length whose tiles cover one side of the image at the least cost."""
     positions = image - template + 1
-    tiles = math.ceil(positions / max(2.5 * template, 256 - template))
-    return 2 * int(cv2.getOptimalDFTSize(math.ceil((math.ceil(positions / tiles) + template) / 2)))
+    sixteenths = range(template // 16 + 1, min(max(4 * template, 300), image) // 16 + 3)
+    lengths = sorted({16 * int(cv2.getOptimalDFTSize(count)) for count in sixteenths})
+
+    def cost(length: int) -> float:
+        # Rows whose length is a multiple of 256 collide in the processor's cache.
+        penalty = 1.6 if length % 256 == 0 else 1
+        return math.ceil(positions / (length - template + 1)) * (length + 8) * penalty
+
+    return min(lengths, key=cost)
