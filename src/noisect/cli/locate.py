@@ -51,7 +51,7 @@ def locate(
     Example:
       noisect locate screen.png button.png --out marked.png
     """
-    from noisect.cli.searching import EXIT_CODES
+    from noisect.cli.options import EXIT_CODES
     from noisect.probes.images import read_image
     from noisect.probes.marking import check_destination, write_marked
     from noisect.report.locate import in_json, positions, words

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+EXIT_CODES = {"found": 0, "none": 1, "ambiguous": 3, "undecided": 3}
 MOST_JOBS = 1024
 _UNITS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 

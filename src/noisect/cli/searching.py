@@ -11,7 +11,7 @@ from typing import Any
 import click
 from platformdirs import user_state_path
 
-from noisect.cli.options import SearchOptions
+from noisect.cli.options import EXIT_CODES, SearchOptions
 from noisect.probes.command import CommandRunner
 from noisect.report.base import Report, as_json
 from noisect.report.progress import progress_for, say
@@ -19,8 +19,6 @@ from noisect.report.text import counted, printable
 from noisect.running.journal import Journal
 from noisect.running.loop import Trial, run
 from noisect.searches.base import Outcome, Question, Search, Subject, Verdict
-
-EXIT_CODES = {Verdict.FOUND: 0, Verdict.NONE: 1, Verdict.AMBIGUOUS: 3, Verdict.UNDECIDED: 3}
 
 
 def state_home() -> Path:

@@ -6,10 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Generic
+from typing import TYPE_CHECKING, Any, Generic
 
-from noisect.running.journal import Record
 from noisect.searches.base import Outcome
+
+if TYPE_CHECKING:  # `noisect locate` keeps no journal, and should not wait for one to load.
+    from noisect.running.journal import Record
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Report(ABC, Generic[Outcome]):
         """The verdict, fit to paste into a bug report. `output` is that of the `example`."""
 
     @abstractmethod
-    def example(self, result: Outcome, records: Sequence[Record]) -> Record | None:
+    def example(self, result: Outcome, records: "Sequence[Record]") -> "Record | None":
         """The test whose output shows the symptom best."""
 
 

@@ -188,9 +188,9 @@ class Search(ABC, Generic[Subject, Outcome]):
         place = self._place(key)
         if place in self._parked:
             self._parked.remove(place)
-        elif self._parked:
-            del self._parked[0]
-            self.switches += 1
+        else:
+            del self._parked[:1]
+            self.switches += self.tests + len(self._open) > 1
 
     def _count_held(self) -> None:
         while self._next_to_count < self._next_id:

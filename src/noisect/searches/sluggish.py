@@ -108,7 +108,8 @@ class SluggishGLR(Search[Any, SluggishResult]):
         self._glr = None if family.prior is None else ModifiedGLR(family, count)
         self._first_readings: deque[Any] = deque(maxlen=family.readings_to_centre)
         self._skips = [0] * count
-        self._switching = 0.0
+        # The slides have one sampler, so its moves count in the order of asking.
+        self._switching, self._moves = 0.0, 0
         self._asked: int | None = None
         self._answered: int | None = None
         self._culprit: int | None = None
@@ -131,7 +132,7 @@ class SluggishGLR(Search[Any, SluggishResult]):
             confidence=self.confidence if named else 0.0,
             candidates=named or list(self.arms),
             tests=self.tests,
-            switches=self.switches,
+            switches=self._moves,
             reason=reason,
             cost=self.tests + self._switching,
         )
@@ -181,6 +182,7 @@ class SluggishGLR(Search[Any, SluggishResult]):
     def _learn(self, key: int, answer: Any) -> None:
         if self._answered not in (None, key):
             self._switching += self._switch_costs.item((self._answered, key))
+            self._moves += 1
         self._answered = key
         if self._decided():
             return
