@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from noisect.errors import InputError
 from noisect.searches.base import Result, Verdict
+from noisect.vision.copies import exact_copies
 from noisect.vision.pixels import Pair, pair_up
 from noisect.vision.pixels import PreparedImage as PreparedImage
 from noisect.vision.scores import MAX_TIES, Best, Gatherer, Quality, Within
@@ -21,7 +22,7 @@ DEFAULT_THRESHOLD = 0.75
 # Below this many values in the image, transforms are too quick to be worth starting Numba.
 _WORTH_COMPILING = 250_000
 # Steps of pruning allowed for each value of a tile: a fraction of what its transforms cost.
-_STEPS = 48
+_STEPS = 32
 
 
 class Match(NamedTuple):
@@ -71,7 +72,11 @@ def locate(
         pruner = Pruner(pair)
         pruner.guess(_STEPS * pair.image.pixels.size // 16)
     least = Best(pair)
-    _search(pair, spectral, pruner, least)
+    if not _prune_at_once(pair, pruner, least):
+        if copies := exact_copies(pair):
+            least = copies
+        else:
+            _search_tiles(pair, spectral, pruner, least)
 
     rows, columns = pair.positions
     ties = [divmod(place, columns) for place in least.places.tolist()]
@@ -109,13 +114,17 @@ def locate(
     )
 
 
-def _search(pair: Pair, spectral: Spectral, pruner: "Pruner | None", found: Gatherer) -> None:
-    """Prunes the whole image if that is cheap; else each tile, or transforms the tile."""
+def _prune_at_once(pair: Pair, pruner: "Pruner | None", found: Gatherer) -> bool:
+    """Searches the whole image in one step, if that is cheap."""
     rows, columns = pair.positions
     budget = _STEPS * pair.image.pixels.size // 16 + 4 * pair.template.size
-    if pruner and pruner.search((0, rows, 0, columns), found, budget):
-        return
-    failures = 0
+    return pruner is not None and pruner.search((0, rows, 0, columns), found, budget)
+
+
+def _search_tiles(pair: Pair, spectral: Spectral, pruner: "Pruner | None", found: Gatherer) -> None:
+    """Prunes each tile, or transforms it where pruning would take longer."""
+    columns = pair.positions[1]
+    failures = 1
     for tile in spectral.tiles():
         if found.closed_from(tile[0] * columns + tile[2]):
             continue
@@ -134,7 +143,8 @@ def _all_matches(
     """Takes positions from the least score up, passing over any that overlaps one taken."""
     quality = Quality(pair)
     within = Within(quality.highest_score(threshold))
-    _search(pair, spectral, pruner, within)
+    if not _prune_at_once(pair, pruner, within):
+        _search_tiles(pair, spectral, pruner, within)
     places, scores = np.concatenate(within.places), np.concatenate(within.scores)
     order = np.lexsort((places, scores))
     height, width = pair.size

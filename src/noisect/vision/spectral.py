@@ -58,30 +58,34 @@ class Spectral:
 
     def _partial_scores(self, pixels: Array) -> Array:
         """The scores less sum(template^2), which is the same everywhere."""
-        plane, spectrum, total, squares = self._scratch
+        total, squares, spare = self._scratch
         height, width, channels = pixels.shape
-        if (height, width) != self._shape:
-            plane.fill(0)
         for channel, values in enumerate(cv2.split(pixels) if channels > 1 else [pixels[..., 0]]):
+            plane = spare if channel else total
             plane[:height, :width] = values
-            cv2.dft(plane, spectrum, nonzeroRows=height)
-            if channel == 0:
-                cv2.mulSpectrums(spectrum, self._spectra[0], 0, total, conjB=True)
-                np.square(plane, out=squares)
-            else:
-                total += cv2.mulSpectrums(spectrum, self._spectra[channel], 0, spectrum, conjB=True)
+            plane[height:] = plane[:, width:] = 0
+            if channel:
                 cv2.accumulateSquare(plane, squares)
+                total += self._correlate(plane, channel, height)
+            else:
+                np.square(plane, out=squares)
+                self._correlate(plane, channel, height)
         if self._pair.mask is not None:
-            cv2.dft(squares, spectrum, nonzeroRows=height)
-            total += cv2.mulSpectrums(spectrum, self._spectra[-1], 0, spectrum, conjB=True)
+            total += self._correlate(squares, channels, height)
         rows = height - self._pair.size[0] + 1
         cv2.dft(total, total, cv2.DFT_INVERSE | cv2.DFT_REAL_OUTPUT, rows)
         scores: Array = total[:rows]
         if self._pair.mask is None:
             size = self._pair.size[::-1]
-            cv2.boxFilter(squares, -1, size, spectrum, (0, 0), False, cv2.BORDER_CONSTANT)
-            scores += spectrum[:rows]
+            cv2.boxFilter(squares, -1, size, squares, (0, 0), False, cv2.BORDER_CONSTANT)
+            scores += squares[:rows]
         return scores
+
+    def _correlate(self, plane: Array, index: int, height: int) -> Array:
+        """Turns the plane into the spectrum of its correlation with one of the template's."""
+        cv2.dft(plane, plane, nonzeroRows=height)
+        cv2.mulSpectrums(plane, self._spectra[index], 0, plane, conjB=True)
+        return plane
 
     def _distinct(self, pixels: Array, rows: Array, columns: Array) -> tuple[Array, Array]:
         """Which windows to score, and whose score each one takes: blank areas tie in bulk."""
@@ -112,7 +116,7 @@ class Spectral:
 
     @cached_property
     def _scratch(self) -> list[Array]:
-        return [np.zeros(self._shape) for _ in range(4)]
+        return [np.empty(self._shape) for _ in range(3)]
 
     @cached_property
     def _template_energy(self) -> float:
