@@ -30,9 +30,10 @@ from benchmarks.locate_peers import TOOLS
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 cv2.setNumThreads(1)
-image = np.random.default_rng(0).integers(0, 256, (4000, 4000), np.uint8)
-template, tool = image[:64, :64].T.copy(), TOOLS[sys.argv[1]]
-tool(image[:99, :99], template)
+side, size = map(int, sys.argv[2:])
+image = np.random.default_rng(0).integers(0, 256, (side, side), np.uint8)
+template, tool = image[:size, :size].T.copy(), TOOLS[sys.argv[1]]
+tool(image[:99, :99], template[:16, :16])
 Path("/proc/self/clear_refs").write_text("5")
 before = peak()
 tool(image, template)
@@ -130,14 +131,18 @@ def main():
         medians = [median(fast[np.equal(sizes, size)]) for size in options.megapixels]
         print_row(
             case,
-            *(f"{ratio:.1f}x" for ratio in (median(fast), min(fast), *medians)),
-            f"{median(plain):.1f}x ({min(plain):.1f}x)",
+            f"{median(fast):.1f}x",
+            f"{min(fast):.2f}x",
+            *(f"{ratio:.1f}x" for ratio in medians),
+            f"{median(plain):.1f}x ({min(plain):.2f}x)",
             f"{sum(matched)} of {len(rows)}",
         )
     print()
-    print_header("Tool", "Extra peak memory: 16 MP of grey noise, template absent")
-    for name in TOOLS:
-        print_row(name, f"{int(subprocess.check_output([sys.executable, '-c', MEMORY, name]))} MB")
+    print_header("Extra peak memory (grey noise, template absent)", *TOOLS)
+    for side, size in (4000, 64), (1000, 200):
+        commands = ([sys.executable, "-c", MEMORY, name, str(side), str(size)] for name in TOOLS)
+        peaks = (f"{int(subprocess.check_output(command))} MB" for command in commands)
+        print_row(f"{side**2 // 10**6} MP, template of {size} x {size}", *peaks)
 
 
 if __name__ == "__main__":

@@ -121,7 +121,11 @@ def _colour_and_alpha(source: ArrayLike, name: str) -> tuple[Array, Array | None
     if array.ndim == 2:
         array = array[..., None]
     alpha = None
-    if array.shape[2] in (2, 4):
+    if array.shape[2] == 4 and array.dtype == np.uint8:
+        # Screenshots come this way, and NumPy is slow to copy three bytes at a time.
+        cv2 = require("cv2")
+        array, alpha = cv2.cvtColor(array, cv2.COLOR_RGBA2RGB), array[..., -1]
+    elif array.shape[2] in (2, 4):
         array, alpha = array[..., :-1], array[..., -1]
     if array.dtype.kind == "b":
         array = array * np.uint8(255)

@@ -80,7 +80,7 @@ class Pruner:
         """Above the bound of any position with this score, whatever single precision rounds."""
         values = self._side * self._side * self._channels
         rounding = math.sqrt(len(self._blocks)) * values * self._pair.peak * 2.0**-22 + 1e-15
-        return (math.sqrt(score * values) * 1.001 + rounding) ** 2
+        return math.pow(math.sqrt(score * values) * 1.001 + rounding, 2)
 
     def _scan(self, tile: Tile, limit: float, records: bool, budget: int) -> int:
         tables = self._sums, self._blocks, self._expected, self._bounds, self._side
