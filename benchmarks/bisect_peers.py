@@ -22,14 +22,14 @@ OTHERS = [
 ]
 
 
-def bayesect(size, probe):
+def bayesect(size, probe, give_up=GIVE_UP):
     """Its verdict at its default confidence, its tests and its switches. Index 0 is the newest.
 
     It may test the good end as we do: without that it stalls on a culprit just after it.
     """
     warnings.simplefilter("ignore", RuntimeWarning)
     bisector, asked = Bisector(np.append(np.ones(size), 0)), []
-    while bisector.distribution.max() < 0.95 and len(asked) < GIVE_UP:
+    while bisector.distribution.max() < 0.95 and len(asked) < give_up:
         asked.append(bisector.select())
         bisector.record(asked[-1], probe(size - asked[-1]))
     return size - bisector.distribution.argmax(), len(asked), np.count_nonzero(np.diff(asked))

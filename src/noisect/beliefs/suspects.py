@@ -61,6 +61,17 @@ class Suspects:
         low, high = self.edges[self.leading_cell : self.leading_cell + 2]
         return int(low + np.argmax(self._weights.each[low:high]))
 
+    def chance_of(self, candidate: int) -> float:
+        cell = self.edges.searchsorted(candidate, side="right") - 1
+        return float(self._density[cell] * self._weights.each[candidate])
+
+    def with_even_odds(self, candidate: int) -> "Suspects":
+        """The same belief about the rest, with this candidate's cell at least as likely as they."""
+        cell = self.edges.searchsorted(candidate, side="right") - 1
+        logs = np.log(self._density * _NOBODY_ODDS / self.nobody)
+        logs[cell] += max(np.log(max(1 - self.mass[cell], 1e-300) / self.mass[cell]), 0)
+        return Suspects(self.edges, logs, self._weights)
+
     def probabilities(self) -> Floats:
         """One probability a candidate. Unlike the rest, this takes time in their number."""
         return np.asarray(np.repeat(self._density, np.diff(self.edges)) * self._weights.each)

@@ -49,12 +49,21 @@ def _log_rising(bits: int) -> tuple[Floats, Floats]:
     return halves, wholes
 
 
+def log_jeffreys(counts: Ints) -> Floats:
+    """For rows of [failures, passes], log B(f + 1/2, s + 1/2) / B(1/2, 1/2): their likelihood
+    averaged over Jeffreys' prior.
+    """
+    failures, passes = counts.T
+    tests = failures + passes
+    halves, wholes = _log_rising(int(tests.max()).bit_length() + 1)
+    return np.asarray(halves[failures] + halves[passes] - wholes[tests])
+
+
 class RateFit:
     """What the counts say of the two rates, for each group of candidates taken as the culprit.
 
-    With f failures and s passes on one side, Jeffreys' prior integrates in closed form:
-    the marginal likelihood is B(f + 1/2, s + 1/2) / B(1/2, 1/2). The rest of the prior is a
-    smooth factor, which is taken at the estimate.
+    Jeffreys' prior integrates in closed form. The rest of the prior is a smooth factor, which is
+    taken at the estimate.
     """
 
     def __init__(self, inside: Ints, total: Ints) -> None:
@@ -63,8 +72,7 @@ class RateFit:
         counts = np.concatenate([inside, total - inside, total[None]])
         failures, passes = counts.T
         self.tests = tests = failures + passes
-        halves, wholes = _log_rising(int(tests[-1]).bit_length() + 1)
-        marginal = halves[failures] + halves[passes] - wholes[tests]
+        marginal = log_jeffreys(counts)
         means = (failures + 0.5) / (tests + 1)
         within, without = slice(groups), slice(groups, -1)
 

@@ -1,27 +1,45 @@
-"""Which version changed how often a test fails?"""
+"""Which version changed how often a test fails, or what it measures?"""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from noisect.noise.rates import Counts, Ints
 from noisect.searches.base import Result, Search, Subject, Verdict, checked_switch_cost
-from noisect.searches.evidence import Evidence, check_outcome
+from noisect.searches.evidence import check_outcome
+from noisect.searches.failure_inquiry import FailureInquiry
 from noisect.searches.history import History
+from noisect.searches.metric_inquiry import MetricInquiry, check_reading
 from noisect.searches.planning import Workers
-from noisect.searches.version_inquiry import VersionInquiry
+from noisect.searches.segments import Segments
+from noisect.searches.version_inquiry import Conclusion, Step, VersionInquiry
+
+Direction = Literal["worse", "better"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """`before` and `after` count the tests without and with it. "worse" is a rise."""
+
+    version: Any
+    direction: Direction
+    before: Counts
+    after: Counts
+    step: Step | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ChangeResult(Result):
     """`before` and `after` count the tests without and with the culprit; for `none`, the ends'."""
 
-    direction: Literal["worse", "better"] | None
+    direction: Direction | None
     before: Counts
     after: Counts
+    step: Step | None
+    changes: list[Change]
 
 
 @dataclass(frozen=True)
@@ -42,7 +60,9 @@ class ChangeSearch(Search[Subject, ChangeResult]):
     `versions` run from the good end, which is never the culprit, to the bad end. For a graph,
     `parents` maps each version to its parents; one with none among `versions` follows the good
     end. `weights` are hints, one a version. `none` rules out failure odds that grew
-    `min_effect`-fold. `switch_cost` is the cost of going to another version, in tests.
+    `min_effect`-fold (2), or with `metric` a change of that share (0.02). `switch_cost` is the
+    cost of going to another version, in tests; `ready` may be set to a function that lists the
+    versions which cost none. `strict` stops by a proved rule, and `find_all` finds each change.
     """
 
     def __init__(
@@ -51,7 +71,10 @@ class ChangeSearch(Search[Subject, ChangeResult]):
         *,
         parents: Mapping[Subject, Iterable[Subject]] | None = None,
         weights: Sequence[float] | None = None,
-        min_effect: float = 2.0,
+        metric: bool = False,
+        strict: bool = False,
+        find_all: bool = False,
+        min_effect: float | None = None,
         switch_cost: float = 0,
         confidence: float = 0.95,
         budget: int | None = None,
@@ -59,102 +82,127 @@ class ChangeSearch(Search[Subject, ChangeResult]):
     ) -> None:
         super().__init__(confidence=confidence, budget=budget, seed=seed)
         self.switch_cost = checked_switch_cost(switch_cost)
-        self._history = history = History(versions, parents)
-        evidence = Evidence(history.size - 1, history.spans, min_effect)
-        self._inquiry = VersionInquiry(history, evidence, weights, confidence)
+        self.metric = metric
+        self.ready: Callable[[], Iterable[Subject]] | None = None
+        self._history = History(versions, parents)
+        least = (0.02 if metric else 2.0) if min_effect is None else min_effect
 
-    def check_answer(self, answer: Any) -> bool | None:
-        return check_outcome(answer)
+        def begin(history: History, whole: bool) -> VersionInquiry[Any]:
+            hints = weights if whole else None
+            if metric:  # Its verdicts rest on a proof already.
+                return MetricInquiry(history, hints, least, confidence)
+            return FailureInquiry(history, hints, least, confidence, strict)
+
+        self._segments = Segments(self._history, begin, find_all)
+
+    def check_answer(self, answer: Any) -> bool | float | None:
+        return check_reading(answer) if self.metric else check_outcome(answer)
+
+    def version_of(self, key: Any) -> Subject:
+        """The version that a question's key, as a journal keeps it, asked about."""
+        version: Subject = self._history.versions[self._place(key)]
+        return version
 
     def changed(self, version: Subject) -> bool:
         """Whether a version holds the leading suspect."""
-        leader = self._inquiry.now.suspects.leader
+        leader = self._segments.whole.inquiry.now.suspects.leader
         return self._history.includes(self._history.position(version), leader + 1)
 
     def progress(self, bins: int = 60) -> ChangeProgress:
-        now = self._inquiry.now
-        chances = now.suspects.probabilities()
+        segment = self._segments.current() or self._segments.whole
+        now = segment.inquiry.now
+        chances = np.zeros(self._history.size - 1)
+        chances[segment.positions[1:] - 1] = now.suspects.probabilities()
         slices = np.unique(np.arange(bins) * len(chances) // bins)
         top = np.argpartition(-chances, min(3, len(chances)) - 1)[:3]
         top = top[np.argsort(-chances[top])]
+        before, after = now.levels()
         return ChangeProgress(
             np.add.reduceat(chances, slices).tolist(),
-            list(zip(self._versions(top), chances[top].tolist(), strict=True)),
+            list(zip(self._versions(top + 1), chances[top].tolist(), strict=True)),
             now.suspects.nobody,
-            *now.mean_rates(),
+            before,
+            after,
             now.tests_left(self.confidence),
         )
 
     @property
     def result(self) -> ChangeResult:
-        now = self._inquiry.now
-        verdict = self._inquiry.verdict
-        leader = now.suspects.leader
-        before, after = now.tally.split(leader)
-        direction: Literal["worse", "better"] | None = None
-        if verdict == Verdict.FOUND:
-            confidence, candidates = 1 - now.naming_risk, self._inquiry.alike(leader)
-            direction = "worse" if after.rate >= before.rate else "better"
-            reason = f"The test fails {'more' if direction == 'worse' else 'less'} often from "
-            if len(candidates) == 1:
-                reason += "this version on."
-            else:
-                verdict = Verdict.AMBIGUOUS
-                reason += "one of these on, and those that would tell them apart can't be tested."
-        elif verdict == Verdict.NONE and now.clearing:
-            confidence, candidates = 1 - now.clearing.risk, self._inquiry.beyond_ends()
-            before, after = map(Counts.of, now.ends)
-            reason = f"This rules out {self._inquiry.evidence.no_culprit.ruled_out}."
-            if len(candidates):
-                verdict = Verdict.AMBIGUOUS
-                reason = (
-                    "The versions that can be tested fail alike. If there is a culprit, it is "
-                    "one of these, which can't be checked."
-                )
-        elif verdict == Verdict.AMBIGUOUS:
-            confidence, candidates = 1.0, np.arange(self._history.size - 1)
-            reason = "Too few versions can be tested to compare any. Check why the test skips."
-        else:
-            confidence = now.suspects.leading_chance
-            candidates = now.suspects.credible(self.confidence)
-            reason = self._undecided_reason()
-        versions = self._versions(candidates)
+        """The whole range decides the verdict. `find_all` adds to `changes` from its parts."""
+        changes: list[Change] = []
+        candidates: list[Subject] = []
+        ends = [(segment, segment.inquiry.conclude()) for segment in self._segments]
+        for segment, end in ends:
+            versions = self._versions(segment.positions[end.candidates + 1])
+            candidates += versions
+            if end.rose is not None and len(versions) == 1:
+                step = end.step and replace(end.step, whole=None if changes else end.step.whole)
+                changes.append(Change(versions[0], _direction(end), end.before, end.after, step))
+        verdict, first = self._segments.whole.inquiry.verdict, ends[0][1]
+        reason = first.reason
+        if self._segments.current():
+            verdict, reason = Verdict.UNDECIDED, self._undecided_reason()
+        elif len(first.candidates) != (verdict == Verdict.FOUND):
+            verdict = Verdict.AMBIGUOUS
+        elif len(candidates) > len(changes):
+            reason += " Another change may lie among `candidates` that can't be tested."
         return ChangeResult(
             verdict=verdict,
-            culprit=versions[0] if verdict == Verdict.FOUND else None,
-            confidence=confidence,
-            candidates=versions,
+            culprit=changes[0].version if verdict == Verdict.FOUND else None,
+            confidence=min(end.confidence for _, end in ends),
+            candidates=candidates,
             tests=self.tests,
             switches=self.switches,
             reason=reason,
-            direction=direction,
-            before=before,
-            after=after,
+            direction=None if first.rose is None else _direction(first),
+            before=first.before,
+            after=first.after,
+            step=first.step,
+            changes=changes,
         )
 
     def _choose(self) -> tuple[Subject, Any]:
-        held = [(self._place(key), answer) for key, answer in self._held.values()]
+        segment = self._segments.current()
+        assert segment is not None
+
+        def local(positions: Iterable[int]) -> list[int]:
+            return [at for position in positions if (at := segment.local(position)) is not None]
+
+        ready = map(self._history.position, self.ready()) if self.ready else self._parked
+        held = [(local([self._place(key)]), answer) for key, answer in self._held.values()]
         workers = Workers(
             self.switch_cost,
-            self._parked,
-            Counter(self._place(question.key) for question in self._open.values()),
-            [(position, answer) for position, answer in held if answer is not None],
+            set(local(ready)) if self.switch_cost else (),
+            Counter(local(self._place(question.key) for question in self._open.values())),
+            [(at[0], answer) for at, answer in held if at and answer is not None],
         )
-        position = self._inquiry.next(workers, self._rng)
-        version = self._history.versions[position]
-        # A name outlasts a change in how git orders commits; anything else may not be JSON.
-        return version, version if isinstance(version, str) else position
+        at, note = segment.inquiry.next_noted(workers, self._rng)
+        version = self._history.versions[position := int(segment.positions[at])]
+        # A name means the same in any journal; anything else may not be JSON.
+        key = version if isinstance(version, str) else position
+        plain = note is None and segment is self._segments.whole
+        return version, key if plain else [key, note, list(segment.bounds)]
 
     def _place(self, key: Any) -> int:
-        return self._history.position(key) if isinstance(key, str) else int(key)
+        name = key[0] if isinstance(key, list) else key
+        return self._history.position(name) if isinstance(name, str) else int(name)
 
-    def _learn(self, key: Any, answer: bool | None) -> None:
-        self._inquiry.add(self._place(key), answer)
+    def _learn(self, key: Any, answer: Any) -> None:
+        segment, note = self._segments.whole, None
+        if isinstance(key, list):
+            segment, note = self._segments[key[2][0], key[2][1]], key[1]
+        at = segment.local(self._place(key))
+        assert at is not None
+        segment.inquiry.add_noted(at, answer, note)
         if self._budget_spent():
-            self._inquiry.reconsider()
+            segment.inquiry.reconsider()
 
     def _decided(self) -> bool:
-        return self._inquiry.verdict != Verdict.UNDECIDED
+        return self._segments.current() is None
 
-    def _versions(self, candidates: Ints) -> list[Subject]:
-        return [self._history.versions[candidate + 1] for candidate in candidates.tolist()]
+    def _versions(self, positions: Ints) -> list[Subject]:
+        return [self._history.versions[position] for position in positions.tolist()]
+
+
+def _direction(conclusion: Conclusion) -> Direction:
+    return "worse" if conclusion.rose else "better"

@@ -4,6 +4,7 @@ Commits and items differ only in which sets can be asked, so their searches shar
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from copy import copy
@@ -16,7 +17,7 @@ from noisect.beliefs.suspects import Suspects, Weights
 from noisect.beliefs.tally import Spans, Tally
 from noisect.errors import InputError
 from noisect.noise.predictive import Forecast, forecast_failures
-from noisect.noise.rates import Ints, RateFit
+from noisect.noise.rates import Floats, Ints, RateFit
 from noisect.searches.base import Verdict
 from noisect.searches.stopping import Clearing, NoCulpritTest, naming_risk
 
@@ -37,7 +38,14 @@ def check_outcome(answer: Any) -> bool | None:
 class Evidence:
     """The answers so far. A question is anything hashable that `spans` turns into a set."""
 
-    def __init__(self, size: int, spans: Callable[[Any], Spans], min_effect: float) -> None:
+    def __init__(
+        self,
+        size: int,
+        spans: Callable[[Any], Spans],
+        min_effect: float,
+        rule: "type[Assessment] | None" = None,
+    ) -> None:
+        self._rule = rule or Assessment
         self.no_culprit = NoCulpritTest(min_effect)
         self.answered: dict[Any, list[int]] = {}
         self._spans = spans
@@ -67,23 +75,47 @@ class Evidence:
         for (question, failed), count in Counter(early).items():
             tally.add(self._spans(question), count * failed, count * (not failed))
         first, last = (self.counts(end) for end in ends)
-        return Assessment(tally, weights, self.no_culprit, (first, last))
+        return self._rule(tally, weights, self.no_culprit, (first, last))
 
 
-class Assessment:
-    """The belief and the stop rule at one moment."""
+class Belief(ABC):
+    """What a model of the noise makes of the answers at one moment."""
+
+    def __init__(self, tally: Tally, log_evidence: Floats, weights: Weights) -> None:
+        self.tally, self.weights = tally, weights
+        self.tests = int(tally.total.sum())
+        self._log_evidence = log_evidence
+        self.suspects = self.under(weights)
+
+    def under(self, weights: Weights) -> Suspects:
+        return Suspects(self.tally.edges, self._log_evidence, weights)
+
+    @property
+    def steering(self) -> Suspects:
+        return self.suspects
+
+    @abstractmethod
+    def forecast(self, cells: Ints, most_repeats: float = 1) -> Forecast:
+        """Rows for a question with each of these cells, without each, and for no culprit."""
+
+    @abstractmethod
+    def levels(self) -> tuple[float, float]:
+        """The rate or reading to expect without the culprit, and with it."""
+
+    @abstractmethod
+    def tests_left(self, confidence: float) -> int | None:
+        """A rough count: the evidence still wanted, over what a test gives (Theorem 2)."""
+
+
+class Assessment(Belief):
+    """The belief under unknown failure rates, and its stop rule."""
 
     def __init__(
         self, tally: Tally, weights: Weights, no_culprit: NoCulpritTest, ends: tuple[Ints, Ints]
     ) -> None:
-        self.tally, self.ends = tally, ends
-        self.tests = int(tally.total.sum())
-        self._no_culprit = no_culprit
+        self.ends, self._no_culprit = ends, no_culprit
         self.fit = RateFit(tally.inside, tally.total)
-        self.suspects = self.under(weights)
-
-    def under(self, weights: Weights) -> Suspects:
-        return Suspects(self.tally.edges, self.fit.log_evidence, weights)
+        super().__init__(tally, self.fit.log_evidence, weights)
 
     @property
     def naming_risk(self) -> float:
@@ -106,24 +138,21 @@ class Assessment:
         return Verdict.UNDECIDED
 
     def forecast(self, cells: Ints, most_repeats: float = 1) -> Forecast:
-        """Rows for a question with each of these cells, without each, and for no culprit."""
         rows = np.concatenate([cells, cells + len(self.tally.inside), [-1]])
         return forecast_failures(self.fit.means[rows], self.fit.tests[rows], most_repeats)
 
-    def mean_rates(self) -> tuple[float, float]:
-        """The rates to expect without the culprit and with it, or the shared rate if none."""
+    def levels(self) -> tuple[float, float]:
         within, without = self.fit.means[:-1].reshape(2, -1) @ self.suspects.mass
         shared = self.suspects.nobody * self.fit.means[-1]
         return float(without + shared), float(within + shared)
 
     def tests_left(self, confidence: float) -> int | None:
-        """A rough count: the evidence still wanted, over what a test gives (Theorem 2)."""
         if self.clearing:
             wanted, gain = math.log(self.clearing.risk / (1 - confidence)), max(self.clearing.gains)
         elif self.suspects.nobody < _CLEARING_CHANCE / 3:
             risk = self.naming_risk / self.suspects.leading_chance
             wanted = math.log(max(risk, 1e-300) / (1 - confidence))
-            rates = np.array(self.mean_rates())
+            rates = np.array(self.levels())
             gain = float(_entropy(rates.mean()) - _entropy(rates).mean())
         else:
             return None

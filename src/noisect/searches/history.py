@@ -96,6 +96,21 @@ class History:
         parents = [parent for v in set(positions.tolist()) for parent in self._parents[v]]
         return [positions, merges, np.array(parents)]
 
+    def mainline_around(self, first: int, last: int) -> tuple[int, int]:
+        """The last mainline version before one position, and the first that holds another."""
+        before, after = self._mainline.searchsorted([first, last])
+        return int(self._mainline[before - 1]), int(self._mainline[after])
+
+    def between(self, low: int, high: int) -> "History":
+        """The positions from one mainline version to another that descend from the first."""
+        if self._parents is None:
+            return History(range(low, high + 1))
+        kept = {low: self._parents[0]}
+        for position in range(low + 1, high + 1):
+            if any(parent in kept for parent in self._parents[position]):
+                kept[position] = self._parents[position]
+        return History(kept, kept)
+
     @cached_property
     def leads_to_next(self) -> NDArray[np.bool_]:
         """Whether each version's only child is the one at the next position."""

@@ -1,30 +1,47 @@
 """The hunt for one culprit among sets that can be asked: versions' ancestors, or items' subsets."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Collection, Hashable, Iterable
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from noisect.beliefs.suspects import Suspects, Weights
 from noisect.noise.rates import Floats, Ints
 from noisect.searches.base import Verdict
-from noisect.searches.evidence import Assessment, Evidence
-from noisect.searches.planning import LEVELS, Plan, Questions, Workers, most_informative, stride
+from noisect.searches.evidence import Belief
+from noisect.searches.planning import LEVELS, Plan, Questions, Workers, most_informative
+
+Now = TypeVar("Now", bound=Belief)
+Now_co = TypeVar("Now_co", bound=Belief, covariant=True)
 
 
-class Inquiry:
+class Answers(Protocol[Now_co]):
+    @property
+    def answered(self) -> Collection[Any]: ...
+
+    def add(self, question: Hashable, answer: Any, /) -> None: ...
+
+    def assess(
+        self, weights: Weights, ends: tuple[Hashable, Hashable], early: Iterable[Any] = ()
+    ) -> Now_co: ...
+
+
+class Inquiry(ABC, Generic[Now]):
     """Keeps the evidence, the plan and the stop rule in step. Subclasses say what can be asked."""
 
-    def __init__(self, questions: Questions, evidence: Evidence, confidence: float) -> None:
+    def __init__(self, questions: Questions, evidence: Answers[Now], confidence: float) -> None:
         self.evidence, self.confidence = evidence, confidence
         self.skipped: Counter[int] = Counter()
         self._questions = questions
         self._terms: tuple[Weights, tuple[int, int]] | None = None
-        self._now: Assessment | None = None
+        self._now: Now | None = None
         self._verdict: Verdict | None = None
         self._plan: Plan | None = None
 
     @property
-    def now(self) -> Assessment:
+    def now(self) -> Now:
         if self._now is None:
             self._now = self.evidence.assess(*self._current_terms())
         return self._now
@@ -40,7 +57,7 @@ class Inquiry:
             self._verdict = self._judge(self.now)
         return self._verdict
 
-    def add(self, position: int, answer: bool | None) -> None:
+    def add(self, position: int, answer: Any) -> None:
         if answer is None or (self.skipped and position not in self.evidence.answered):
             self._start_over()
         if answer is None:
@@ -68,15 +85,15 @@ class Inquiry:
         plan.repeats -= 1
         return plan.position
 
+    @abstractmethod
     def _survey(self) -> tuple[Weights, tuple[int, int]]:
         """The prior that decides, and the questions with the fewest and the most candidates."""
-        raise NotImplementedError
 
-    def _judge(self, now: Assessment) -> Verdict:
-        return now.verdict(self.confidence)
+    @abstractmethod
+    def _judge(self, now: Now) -> Verdict: ...
 
-    def _steering(self, now: Assessment) -> Suspects:
-        return now.suspects
+    def _steering(self, now: Now) -> Suspects:
+        return now.steering
 
     def _testable(self, positions: Ints) -> Ints:
         return positions
@@ -93,11 +110,7 @@ class Inquiry:
             self._terms = self._survey()
         return self._terms
 
-    def _make_plan(self, now: Assessment, workers: Workers, rng: np.random.Generator) -> Plan:
-        if now.clearing:
-            first, last = now.clearing.gains
-            repeats = max(stride(max(first, last), now), int(2 * workers.switch_cost))
-            return Plan(self.ends[last >= first], repeats, now.mean_rates()[0])
+    def _make_plan(self, now: Now, workers: Workers, rng: np.random.Generator) -> Plan:
         belief = self._steering(now)
         near = self._questions.around(belief.quantiles(LEVELS))
         positions = np.concatenate([[*self.ends, *workers.ready], *near])

@@ -105,7 +105,7 @@ class ItemSearch(Search[list[Any], ItemResult]):
         return ItemProgress(
             list(zip(self._items[self._pool[top]], chances[top].tolist(), strict=True)),
             now.suspects.nobody,
-            *now.mean_rates(),
+            *now.levels(),
             now.tests_left(self.confidence),
             list(self._causes),
         )
@@ -115,7 +115,7 @@ class ItemSearch(Search[list[Any], ItemResult]):
         verdict = self._judge()
         inquiry, now = self._inquiry, self._inquiry.now
         without, within = map(Counts.of, now.ends)
-        ruled_out = inquiry.evidence.no_culprit.ruled_out
+        ruled_out = inquiry.outcomes.no_culprit.ruled_out
         candidates = [item for cause in self._causes for item in cause.items]
         confidence = 1 - max(self._risks, default=0)
         unchecked = [*self._group, *self._pool[: inquiry.ends[0]]]

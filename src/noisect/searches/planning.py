@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from noisect.beliefs.suspects import Suspects
 from noisect.beliefs.tally import Spans
 from noisect.noise.rates import Floats, Ints
-from noisect.searches.evidence import Assessment
+from noisect.searches.evidence import Assessment, Belief
 from noisect.searches.information import Information
 
 LEVELS = np.concatenate([[0.002, 0.02], np.linspace(0.08, 0.92, 15), [0.98, 0.998]])
@@ -44,7 +44,7 @@ class Workers:
     switch_cost: float
     ready: Collection[int]
     waiting: Counter[int]
-    held: list[tuple[int, bool]]
+    held: list[tuple[int, Any]]
 
 
 @dataclass
@@ -57,13 +57,22 @@ class Plan:
         return (self.fails if failed else 1 - self.fails) < _SURPRISE
 
 
-def stride(gain: float, now: Assessment) -> int:
+def stride(gain: float, now: Belief) -> int:
     """How many tests may go by before it is worth choosing again."""
     return min(int(_STRIDE / max(gain, 1e-9)), 1 + now.tests // 20)
 
 
+def clearing_plan(now: Assessment, ends: tuple[int, int], workers: Workers) -> Plan | None:
+    """While no change looks likely, test the end that does most to show it."""
+    if not now.clearing:
+        return None
+    first, last = now.clearing.gains
+    repeats = max(stride(max(first, last), now), int(2 * workers.switch_cost))
+    return Plan(ends[last >= first], repeats, now.levels()[0])
+
+
 def most_informative(
-    now: Assessment,
+    now: Belief,
     belief: Suspects,
     questions: Questions,
     positions: Ints,

@@ -12,7 +12,7 @@ from noisect.noise.rates import Counts, Floats, Ints, RateFit
 from noisect.searches.base import Verdict
 from noisect.searches.evidence import Assessment, Evidence
 from noisect.searches.inquiry import Inquiry
-from noisect.searches.planning import Plan, Workers
+from noisect.searches.planning import Plan, Workers, clearing_plan
 
 Members = NDArray[np.bool_]
 
@@ -71,15 +71,15 @@ class Subsets:
         return [items, items + 1, items[items > 0] + self.size + 1]
 
 
-class SubsetInquiry(Inquiry):
+class SubsetInquiry(Inquiry[Assessment]):
     """Answers about other subsets, such as dyadic ones, become the prior. They get rates of their
     own, since how often a mixed subset fails depends on how many items are to blame.
     """
 
     def __init__(self, size: int, min_effect: float, confidence: float) -> None:
         self.subsets = Subsets(size)
-        evidence = Evidence(2 * size, self.subsets.spans, min_effect)
-        super().__init__(self.subsets, evidence, confidence)
+        self.outcomes = Evidence(2 * size, self.subsets.spans, min_effect)
+        super().__init__(self.subsets, self.outcomes, confidence)
         self._mixed = Tally(size)
         self._skips_in_a_row = 0
         self._digits_asked = 0
@@ -132,13 +132,13 @@ class SubsetInquiry(Inquiry):
         weights = np.outer([1 - _NEEDS_COMPANY, _NEEDS_COMPANY], odds)
         weights[1, 0] = 0
         # Some commands cannot run with no items at all.
-        first = self.skipped[0] > 1 and 0 not in self.evidence.answered and self.subsets.size > 1
+        first = self.skipped[0] > 1 and 0 not in self.outcomes.answered and self.subsets.size > 1
         return Weights(weights.ravel()), (int(first), self.subsets.size)
 
     def _judge(self, now: Assessment) -> Verdict:
         if self._skips_in_a_row >= _SKIPS_TO_GIVE_UP:
             return Verdict.AMBIGUOUS
-        verdict, size, alpha = super()._judge(now), self.subsets.size, 1 - self.confidence
+        verdict, size, alpha = now.verdict(self.confidence), self.subsets.size, 1 - self.confidence
         leader = now.suspects.leader
         self.finding = Finding(leader, now.naming_risk, *now.tally.split(leader))
         item = leader % size
@@ -148,7 +148,7 @@ class SubsetInquiry(Inquiry):
         mixed = self._mixed.total.any() and verdict == Verdict.UNDECIDED and alone != self.ends[0]
         if in_company or (mixed and not now.clearing and self._stands_out(item)):
             # Where a second item is to blame too, only a test of this one alone can be trusted.
-            without, within = (self.evidence.counts(at) for at in (self.ends[0], alone))
+            without, within = (self.outcomes.counts(at) for at in (self.ends[0], alone))
             odds = math.exp(min(RateFit(within[None], within + without).log_evidence[0], 100))
             if _ALONE_MARGIN / odds <= alpha:
                 self.finding = Finding(
@@ -161,15 +161,15 @@ class SubsetInquiry(Inquiry):
         if verdict != Verdict.FOUND:
             return verdict
         sure = now.naming_risk <= LATER_SHARE * alpha or not in_company
-        return verdict if sure and alone in self.evidence.answered else Verdict.UNDECIDED
+        return verdict if sure and alone in self.outcomes.answered else Verdict.UNDECIDED
 
     def _stands_out(self, item: int) -> bool:
         return bool(self.chances()[item] >= _STANDS_OUT * (1 - self.now.suspects.nobody))
 
     def _make_plan(self, now: Assessment, workers: Workers, rng: np.random.Generator) -> Plan:
         if self._comparing is None:
-            return super()._make_plan(now, workers, rng)
-        asked = {at: self.evidence.counts(at).sum() + workers.waiting[at] for at in self._comparing}
+            return clearing_plan(now, self.ends, workers) or super()._make_plan(now, workers, rng)
+        asked = {at: self.outcomes.counts(at).sum() + workers.waiting[at] for at in self._comparing}
         return Plan(min(self._comparing, key=asked.__getitem__))
 
     def _chance_testable(self, positions: Ints) -> Floats | float:
@@ -178,5 +178,5 @@ class SubsetInquiry(Inquiry):
         return np.array([self._answered_share(position) for position in positions.tolist()])
 
     def _answered_share(self, position: int) -> float:
-        answers = int(self.evidence.counts(position).sum())
+        answers = int(self.outcomes.counts(position).sum())
         return ((answers + 1) / (answers + 1 + self.skipped[position])) ** 3

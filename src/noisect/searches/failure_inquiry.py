@@ -1,0 +1,51 @@
+"""The hunt for the version that changed a failure rate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from noisect.noise.rates import Counts
+from noisect.searches.base import Verdict
+from noisect.searches.evidence import Assessment, Evidence
+from noisect.searches.history import History
+from noisect.searches.planning import Plan, Workers, clearing_plan
+from noisect.searches.strict import StrictAssessment
+from noisect.searches.version_inquiry import Conclusion, VersionInquiry
+
+
+class FailureInquiry(VersionInquiry[Assessment]):
+    def __init__(
+        self,
+        history: History,
+        weights: Sequence[float] | None,
+        min_effect: float,
+        confidence: float,
+        strict: bool,
+    ) -> None:
+        rule = StrictAssessment if strict else Assessment
+        self._outcomes = Evidence(history.size - 1, history.spans, min_effect, rule)
+        super().__init__(history, self._outcomes, weights, confidence)
+
+    def _decide(self, now: Assessment) -> Verdict:
+        return now.verdict(self.confidence)
+
+    def _make_plan(self, now: Assessment, workers: Workers, rng: np.random.Generator) -> Plan:
+        if plan := clearing_plan(now, self.ends, workers):
+            plan.position = self._toward(plan.position)
+        return plan or super()._make_plan(now, workers, rng)
+
+    def _found(self) -> Conclusion:
+        leader = self.now.suspects.leader
+        before, after = self.now.tally.split(leader)
+        rose = after.rate >= before.rate
+        candidates = np.array([leader])
+        if self._skips:
+            candidates = np.flatnonzero(self._skips.stand_ins == leader)
+        change = f"The test fails {'more' if rose else 'less'} often"
+        return Conclusion(1 - self.now.naming_risk, candidates, change, before, after, rose)
+
+    def _cleared(self) -> Conclusion:
+        assert self.now.clearing is not None
+        first, last = map(Counts.of, self.now.ends)
+        ruled_out = self._outcomes.no_culprit.ruled_out
+        return Conclusion(1 - self.now.clearing.risk, self._beyond_ends(), ruled_out, first, last)

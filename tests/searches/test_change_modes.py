@@ -1,0 +1,154 @@
+import json
+import math
+import random
+from itertools import count
+
+import numpy as np
+import pytest
+
+from benchmarks import fleets, timings
+from benchmarks.common import most_errors
+from benchmarks.flaky import Flake, search
+from noisect import ChangeSearch, InputError, find_change
+from noisect.running.loop import run
+
+
+def timed(steps, seed=0, sd=0.01):
+    rng = random.Random(seed)
+    return lambda v: 5 * math.prod(s for at, s in steps.items() if v >= at) * rng.gauss(1, sd)
+
+
+def measure(probe, versions=range(257), seed=0, **settings):
+    return find_change(probe, versions, metric=True, seed=seed, budget=3000, **settings)
+
+
+def two_speeds(rng):
+    return (rng.choice([1, 1.2]) for _ in count())
+
+
+def warming_up(rng):
+    return (rng.gauss(1, 0.005) * (1 + 3 / step) for step in count(1))
+
+
+@pytest.mark.parametrize(
+    ("noise", "step"),
+    [
+        (fleets.spikes, 0.3),
+        (fleets.drift, 0.3),
+        (two_speeds, 0),
+        (warming_up, 0),
+        (warming_up, 0.05),
+    ],
+)
+def test_measurements_are_wrong_no_more_often_than_claimed(noise, step):
+    runs = [timings.ours(noise, step, seed, budget=150) for seed in range(50)]
+    assert sum(wrong for wrong, _, _ in runs) <= most_errors(50)
+    assert not step or np.median([tests for _, tests, _ in runs]) < 150
+
+
+def test_the_least_effect_is_seldom_called_none():
+    results = [measure(timed({1: 1.02}, seed, 0.02), range(2), seed) for seed in range(100)]
+    assert sum(result.verdict == "none" for result in results) <= most_errors(100)
+
+
+def test_the_size_of_a_step_has_an_interval_that_holds():
+    steps = [measure(timed({90: 1.1}, seed, 0.03), seed=seed).step for seed in range(60)]
+    assert sum(not step.interval[0] <= 0.1 <= step.interval[1] for step in steps) <= most_errors(60)
+    assert sum(step.whole is not None for step in steps) <= most_errors(60)
+
+
+def test_units_change_nothing():
+    seconds, nanos = timed({90: 0.8}), timed({90: 0.8})
+    one, other = measure(seconds), measure(lambda version: nanos(version) * 1e9)
+    assert (one.culprit, one.direction, one.tests) == (90, "better", other.tests)
+    assert one.step.after * 1e9 == pytest.approx(other.step.after)
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 3), (-5, -4), (2, math.inf), (4, 0)])
+def test_readings_of_any_sign_and_timeouts(before, after):
+    assert measure(lambda version: after if version >= 77 else before).culprit == 77
+
+
+def test_none_says_what_it_rules_out():
+    result = measure(timed({}))
+    assert (result.verdict, result.step) == ("none", None)
+    assert "2%" in result.reason
+
+
+def test_of_two_steps_it_names_one_and_says_that_it_is_part():
+    result = measure(timed({60: 1.1, 200: 1.2}))
+    assert result.culprit in (60, 200)
+    assert result.step.whole == pytest.approx(0.32, abs=0.03)
+
+
+def test_find_all_names_each_step_and_resumes():
+    probe, records = timed({60: 1.1, 130: 0.9, 200: 1.3}), []
+    first = run(
+        ChangeSearch(range(257), metric=True, find_all=True, seed=0),
+        probe,
+        on_answer=lambda question, trial: records.append((question.id, question.key, trial.answer)),
+    )
+    assert first.culprit in {change.version for change in first.changes} >= {200}
+    second = ChangeSearch(range(257), metric=True, find_all=True)
+    second.restore(json.loads(json.dumps(records)))
+    assert second.result == first
+    rising = measure(timed({60: 1.1, 130: 1.1, 200: 1.3}), find_all=True)
+    assert sorted(change.version for change in rising.changes) == [60, 130, 200]
+
+
+BRANCHED = {"m1": ["good"], "s1": ["m1"], "s2": ["s1"], "m2": ["m1"], "merge": ["m2", "s2"]}
+BRANCHED |= {"m3": ["merge"], "bad": ["m3"]}
+HOLDING = {"s2": {"s2", "merge", "m3", "bad"}, "merge": {"merge", "m3", "bad"}, "bad": {"bad"}}
+
+
+@pytest.mark.parametrize("culprits", [["s2"], ["merge"], ["s2", "bad"]])
+def test_steps_in_a_graph(culprits):
+    def probe(version):
+        return 1.2 ** sum(version in HOLDING[culprit] for culprit in culprits)
+
+    result = measure(probe, ["good", *BRANCHED], parents=BRANCHED, find_all=True)
+    assert {change.version for change in result.changes} == set(culprits)
+
+
+@pytest.mark.parametrize("stretch", [range(100, 140), range(30), range(230, 257)])
+def test_a_step_among_versions_that_cannot_be_measured(stretch):
+    probe = timed({120: 1.1})
+    result = measure(lambda version: None if version in stretch else probe(version))
+    assert result.candidates == (list(range(100, 141)) if 120 in stretch else [120])
+
+
+def test_a_pass_or_fail_is_not_taken_for_a_measurement():
+    with pytest.raises(InputError, match="a number"):
+        measure(lambda version: True)
+
+
+@pytest.mark.parametrize(
+    "flake", [Flake(0.1, 0.5, 16), Flake(0, 0.3, 2), Flake(0.5, 0.5, 2)], ids=str
+)
+def test_the_strict_rule_ends_and_keeps_its_bound(flake):
+    runs = [search(flake, seed, strict=True, budget=20_000) for seed in range(60)]
+    assert sum(run.wrong for run in runs) <= most_errors(60)
+
+
+def test_quick_failures_do_not_hasten_the_verdict():
+    """Failures come back at once and passes late, yet the verdict waits for the passes."""
+    running = ChangeSearch(range(2), seed=0)
+    questions = running.ask(60)
+    rng = random.Random(0)
+    answers = [rng.random() < 0.3 for _ in questions]
+    answers[0] = False
+    for question in (q for q, failed in zip(questions, answers, strict=True) if failed):
+        running.tell(question, True)
+    assert running.tests > 10
+    assert running.result.before.tests + running.result.after.tests == 0
+
+
+def test_versions_that_are_ready_cost_no_switch():
+    def visited(ready):
+        _, probe = Flake(0, 0.3).plant(0)
+        running, asked = ChangeSearch(range(1025), switch_cost=50, seed=0), []
+        running.ready = ready
+        run(running, lambda version: asked.append(version) or probe(version))
+        return len(set(asked))
+
+    assert visited(lambda: range(0, 1025, 2)) > visited(None)
