@@ -19,15 +19,8 @@ INTERRUPTED = 130
 CLOSED_PIPE = 128 + signal.SIGPIPE
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"noisect.cli.{cmd_name}"), cmd_name)
-        return command
+class GuardedGroup(click.Group):
+    """Gives every error its message and its exit code."""
 
     def invoke(self, ctx: click.Context) -> Any:
         # Left to Click or Python, each of these would exit with 1, which means "no culprit".
@@ -50,6 +43,17 @@ class _Commands(click.Group):
             _leave(ERROR, f"{traceback.format_exc()}This is a bug in noisect. Please report it.")
 
 
+class _Commands(GuardedGroup):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"noisect.cli.{cmd_name}"), cmd_name)
+        return command
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="noisect")
 def noisect() -> None:
@@ -60,6 +64,10 @@ def noisect() -> None:
 
 
 def main() -> None:
+    launch(noisect, "noisect")
+
+
+def launch(program: click.Group, name: str) -> None:
     stopping = False
 
     def interrupt(number: int, frame: FrameType | None) -> None:
@@ -71,7 +79,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, interrupt)
-    noisect(prog_name="noisect")
+    program(prog_name=name)
 
 
 def _leave(code: int, *sentences: str) -> NoReturn:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -102,12 +102,24 @@ class Journal:
             ]
 
     def append(self, question: Question[Any], trial: Trial) -> None:
-        key, answer = json.dumps(question.key), json.dumps(trial.answer)
         output = str(trial.output.relative_to(self.directory)) if trial.output else None
+        self.extend([Record(question.id, question.key, trial.answer, trial.seconds, output)])
+
+    def extend(self, records: Iterable[Record]) -> None:
+        """Write all of these answers, or none."""
+        rows = (
+            (self._number, question, json.dumps(key), json.dumps(answer), seconds, output)
+            for question, key, answer, seconds, output in records
+        )
+        with self._explained(), self._db:
+            self._db.execute("BEGIN")
+            self._db.executemany("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    def retract(self, first: int) -> None:
+        """Delete the answers from question `first` on."""
         with self._explained():
             self._db.execute(
-                "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)",
-                [self._number, question.id, key, answer, trial.seconds, output],
+                "DELETE FROM answers WHERE search = ? AND question >= ?", [self._number, first]
             )
 
     def finish(self, verdict: str) -> None:

@@ -1,0 +1,137 @@
+"""Where a bisection stands: the verdict if it may be given, or else what to test."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from noisect.cli.git.bisection import Bisection
+from noisect.errors import NoisectError
+from noisect.probes.git.visiting import visit
+from noisect.report.base import as_json
+from noisect.report.change import ChangeReport, Description
+from noisect.report.progress import say
+from noisect.report.text import counted, printable
+from noisect.searches.base import Verdict
+
+POINTER = "BISECT_HEAD"
+_FAILURES_TO_WONDER = 5
+
+
+class Standing:
+    def __init__(self, bisection: Bisection) -> None:
+        self._bisection = bisection
+        self.search = bisection.search()
+        self.outstanding = bisection.outstanding()
+        command = shlex.join(bisection.state.command) or "by hand"
+        self.report = ChangeReport(self.search, self._describe, command, "commit")
+        self.result = self.search.result
+        self._doubt = self._reason_to_wait()
+        if self._doubt:
+            self.result = replace(
+                self.result,
+                verdict=Verdict.UNDECIDED,
+                culprit=None,
+                direction=None,
+                reason=self._doubt,
+            )
+        self.decided = self.result.verdict != Verdict.UNDECIDED
+
+    def _reason_to_wait(self) -> str | None:
+        # Failures tend to come back first, so a part of a batch is no fair sample of it.
+        if self.outstanding and self.search.done:
+            return (
+                f"The verdict waits for {counted(len(self.outstanding), 'run')} that `next` "
+                "handed out. Answer them, or drop them with `git noisect next --forget`."
+            )
+        runs = [record for record in self._bisection.evidence() if record.answer is not None]
+        if len(runs) >= _FAILURES_TO_WONDER and all(r.answer and not r.output for r in runs):
+            old, new = map(self._bisection.state.term, (False, True))
+            return (
+                f"Every answer so far is {new}. Rates can be compared only if every run is "
+                f"reported, so give the {old} ones too: `git noisect {old} REV...`."
+            )
+        return None
+
+    def to_try(self, count: int) -> list[str]:
+        """Runs still owed come first. A commit that is listed twice is to be tested twice."""
+        if self.decided:
+            return []
+        owed = self.outstanding[:count]
+        commits = owed + [question.subject for question in self.search.ask(count)][len(owed) :]
+        # With only failures on record, the old end is where a pass is likeliest.
+        return commits or self._bisection.span.commits[:1]
+
+    def tell(self) -> None:
+        """Print the verdict, or a line on how far off it is."""
+        if self.decided:
+            click.echo(printable(self.report.words(self.result, self._example())))
+            say("\n`git noisect reset` ends the bisection.")
+            return
+        if self.search.tests:
+            now = self.report.snapshot(width=60)
+            left = f"; about {now.tests_left:,} more" if now.tests_left else ""
+            say(f"{counted(self.search.tests, 'answer')}; {now.summary}{left}")
+        if self._doubt:
+            say(self._doubt)
+
+    def print_status(self) -> None:
+        if self.decided:
+            self.tell()
+            return
+        rows = [
+            ("Range", counted(len(self._bisection.span.commits) - 1, "commit")),
+            ("Answers", f"{self.search.tests:,}"),
+            ("Skipped", counted(len(self._bisection.untestable()), "commit")),
+            ("Awaited", counted(len(self.outstanding), "run")),
+            *self.report.snapshot(width=60).rows,
+        ]
+        click.echo(printable("\n".join(f"{label:<10}{text}" for label, text in rows)))
+        if self._doubt:
+            say(self._doubt)
+
+    def print_json(self, **more: Any) -> None:
+        journal = self._bisection.journal
+        where = {"output": self._example(), "journal": journal.path, "seed": journal.seed}
+        click.echo(as_json(self.result, **where, **more))
+
+    def _example(self) -> Path | None:
+        logged = [record for record in self._bisection.evidence() if record.output]
+        example = self.report.example(self.result, logged)
+        return self._bisection.journal.directory / str(example.output) if example else None
+
+    def _describe(self, commit: str) -> Description:
+        about = self._bisection.repo.describe(commit)
+        signature = f"{about.author}, {about.date}"
+        return Description(f"{commit[:9]} {about.subject}", [commit, about.subject, signature])
+
+
+def go_to(bisection: Bisection, commit: str) -> None:
+    if bisection.state.no_checkout:
+        bisection.repo.git("update-ref", "--no-deref", POINTER, commit)
+        return
+    try:
+        visit(bisection.repo, commit)
+    except NoisectError as error:
+        raise NoisectError(
+            f"Cannot check out {commit[:9]}. {error}\nEvery answer is recorded, so do not repeat "
+            "any. Put that right, then run `git noisect next`."
+        ) from None
+
+
+def advance(bisection: Bisection) -> str | None:
+    """Say where things stand, and go to the commit to test, if there is one."""
+    if not bisection.state.has_range:
+        say(bisection.what_is_missing())
+        return None
+    standing = Standing(bisection)
+    standing.tell()
+    if standing.decided:
+        return None
+    (commit,) = standing.to_try(1)
+    go_to(bisection, commit)
+    again = " again" if bisection.records and bisection.records[-1].key == commit else ""
+    say(f"Test{again}: {commit[:9]} {bisection.repo.describe(commit).subject}")
+    return commit

@@ -1,0 +1,200 @@
+"""What the verbs that change a bisection do."""
+
+import os
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from noisect.cli.git.bisection import Bisection, begin, mark_ends
+from noisect.cli.git.standing import POINTER, Standing, advance, go_to
+from noisect.cli.git.state import UNTESTABLE, Answer, State
+from noisect.cli.git.transcript import Line
+from noisect.errors import InputError, NoisectError
+from noisect.probes.command import CommandRunner
+from noisect.probes.git.repository import Repository, neutral_environment
+from noisect.probes.git.visiting import commits_in, has_edits, visit
+from noisect.report.progress import progress_for, say
+from noisect.report.text import counted
+from noisect.running.loop import Trial, run
+
+
+def new_state(
+    repo: Repository,
+    revisions: Sequence[str],
+    paths: Sequence[str] | None,
+    term_old: str | None,
+    term_new: str | None,
+    **settings: Any,
+) -> State:
+    """`paths` is None if no `--` was given."""
+    commits: list[str] = []
+    for index, revision in enumerate(revisions):
+        try:
+            commits.append(repo.resolve(revision))
+        except InputError:
+            if paths is not None or not (repo.cwd / revision).exists():
+                raise
+            paths = revisions[index:]
+            break
+    from_top = [
+        path if path.startswith(":") else os.path.relpath(repo.cwd / path, repo.root)
+        for path in paths or ()
+    ]
+    terms = [term_old or "good", term_new or "bad"] if term_old or term_new else []
+    if len(set(terms)) == 1:
+        raise InputError("The two terms are the same. Give two different words.")
+    bad = commits[0] if commits else None
+    return State(bad=bad, good=commits[1:], terms=terms, paths=from_top, **settings)
+
+
+def start(repo: Repository, seed: int | None, **arguments: Any) -> None:
+    with begin(repo, new_state(repo, **arguments), seed) as bisection:
+        _announce(bisection)
+        advance(bisection)
+
+
+def _announce(bisection: Bisection) -> None:
+    if bisection.state.has_range:
+        for note in bisection.span.notes:
+            say(note)
+        say(f"Searching {counted(len(bisection.span.commits) - 1, 'commit')}.")
+        if not bisection.state.no_checkout and has_edits(bisection.repo):
+            say("Your uncommitted changes come along to every commit, and are part of each test.")
+
+
+def _current(bisection: Bisection) -> str:
+    return POINTER if bisection.state.no_checkout and bisection.state.has_range else "HEAD"
+
+
+def mark(bisection: Bisection, term: str, revisions: Sequence[str], times: int) -> None:
+    step = bisection.step(term)
+    new = bisection.state.is_new(term)
+    commits = list(map(cache(bisection.repo.resolve), revisions or [_current(bisection)]))
+    if bisection.state.has_range:
+        inside = set(bisection.span.commits)
+        if stray := next((commit for commit in commits if commit not in inside), None):
+            raise InputError(
+                f"{stray[:9]} is not among the commits being searched, so nothing was recorded. "
+                "`git noisect next` names one that is. To widen the range and keep the answers, "
+                "save `git noisect log`, edit its first line, and replay it."
+            )
+        bisection.take(step, [(commit, new) for commit in commits] * times)
+    else:
+        mark_ends(bisection.state, new, commits)
+        _announce(bisection)
+        bisection.take(step)
+    advance(bisection)
+
+
+def _skips(repo: Repository, revisions: Sequence[str], once: bool) -> list[tuple[str, Answer]]:
+    commits = (commit for revision in revisions for commit in commits_in(repo, revision))
+    return [(commit, None if once else UNTESTABLE) for commit in commits]
+
+
+def skip(bisection: Bisection, revisions: Sequence[str], once: bool) -> None:
+    skips = _skips(bisection.repo, revisions or [_current(bisection)], once)
+    bisection.take(bisection.step("skip"), skips)
+    untestable = bisection.untestable().intersection(commit for commit, _ in skips)
+    if aside := sum(r.key in untestable and isinstance(r.answer, bool) for r in bisection.records):
+        say(f"This sets aside {counted(aside, 'answer')}. For one broken run, use `skip --once`.")
+    advance(bisection)
+
+
+def replay(
+    repo: Repository, lines: Sequence[Line], parse: Callable[[str, list[str]], dict[str, Any]]
+) -> None:
+    """The whole log is read before the bisection under way is touched."""
+    state, seed = State(), None
+    answers: list[tuple[str, Answer]] = []
+    resolve = cache(repo.resolve)
+    for line in lines:
+        try:
+            given = parse(line.verb, line.arguments)
+            if line.verb == "start":
+                seed, answers = given.pop("seed"), []
+                given["revisions"] = [*line.ends, *given["revisions"][len(line.ends) :]]
+                top = replace(repo, cwd=repo.root)
+                state = new_state(top, **given)
+            elif not given["revisions"]:
+                raise InputError("It names no commit. Add one.")
+            elif line.verb == "skip":
+                answers += _skips(repo, **given)
+            else:
+                new, commits = state.is_new(line.verb), list(map(resolve, given["revisions"]))
+                if state.has_range:
+                    answers += [(commit, new) for commit in commits] * given["times"]
+                else:
+                    mark_ends(state, new, commits)
+        except NoisectError as error:
+            raise InputError(f"Line {line.number} of the log: {error}") from None
+    with begin(repo, state, seed) as bisection:
+        bisection.take(bisection.step("replay"), answers)
+        _announce(bisection)
+        if state.has_range:
+            inside = set(bisection.span.commits)
+            if strays := sum(c not in inside and isinstance(a, bool) for c, a in answers):
+                say(f"Not counted: {counted(strays, 'answer')} from outside the range.")
+        advance(bisection)
+
+
+def run_command(
+    bisection: Bisection, command: Sequence[str], timeout: float | None, **limits: Any
+) -> Standing:
+    """Test until there is a verdict. The answers given so far count too."""
+    bisection.require_range()
+    repo, state, journal = bisection.repo, bisection.state, bisection.journal
+    if state.command not in ([], list(command)) and any(r.output for r in bisection.records):
+        raise InputError(
+            f"This bisection holds answers from another command, {shlex.join(state.command)}, "
+            "whose failure rates may differ. Take them back with `git noisect undo`, or start anew."
+        )
+    step = bisection.step("run")
+    state.command = list(command)
+    bisection.take(step)
+    runner = CommandRunner(journal.directory, journal.outputs, timeout=timeout)
+    env = neutral_environment()
+    env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode must lie where a switch can remove it.
+    at = None
+
+    def test(commit: str) -> Trial:
+        nonlocal at
+        if commit != at:
+            go_to(bisection, at := commit)
+            repo.cwd.mkdir(parents=True, exist_ok=True)
+        trial = runner.run(command, cwd=repo.cwd, env=env)
+        bisection.add([(commit, trial.answer)], trial.seconds, trial.output)
+        return trial
+
+    try:
+        for commit in bisection.outstanding():
+            test(commit)
+        standing = Standing(bisection)
+        with progress_for(standing.report, standing.search.tests) as progress:
+            run(standing.search, test, on_answer=lambda *_: progress.count_test(), **limits)
+    except KeyboardInterrupt as interruption:
+        interruption.add_note("The answers so far are kept. To go on, run the same command.")
+        raise
+    finally:
+        runner.stop()
+    return Standing(bisection)
+
+
+def reset(bisection: Bisection, revision: str | None) -> None:
+    repo, state = bisection.repo, bisection.state
+    target = revision or state.home
+    if revision or not state.no_checkout:
+        if not repo.git("for-each-ref", f"refs/heads/{target}"):
+            target = repo.resolve(target)
+        try:
+            visit(repo, target)
+        except NoisectError as error:
+            raise NoisectError(
+                f"{error}\nPut that right, or stay here with `git noisect reset HEAD`."
+            ) from None
+        say(f"Now at {target}.")
+    if state.no_checkout:
+        repo.git("update-ref", "--no-deref", "-d", POINTER)
+    State.file(repo).unlink()
+    bisection.journal.finish("reset")

@@ -1,0 +1,40 @@
+"""Moving the user's checkout as `git bisect` does: edits come along, and none is ever lost."""
+
+import time
+
+from noisect.errors import InputError
+from noisect.probes.git.repository import Repository, git
+from noisect.probes.git.staleness import outdate_products
+
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+def whereabouts(repo: Repository) -> str:
+    """The branch that is checked out, or else the commit."""
+    return repo.git("branch", "--show-current") or repo.resolve("HEAD")
+
+
+def has_edits(repo: Repository) -> bool:
+    return bool(repo.git("--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
+
+
+def visit(repo: Repository, target: str) -> None:
+    """Check out a branch, or a commit by its full hash. Git refuses to overwrite any edit."""
+    if any((repo.git_dir / name).exists() for name in _UNFINISHED):
+        raise InputError("A merge, rebase, cherry-pick or revert is under way in this checkout.")
+    started = time.time()
+    repo.git("checkout", "--quiet", "--no-overwrite-ignore", target, "--")
+    if (repo.root / ".gitmodules").exists():
+        git(repo.root, "submodule", "update", "--recursive", "--checkout")
+    outdate_products(repo.root, started)
+
+
+def commits_in(repo: Repository, revision: str) -> list[str]:
+    """One commit, or those of a range such as `a..b`, which leaves out `a`."""
+    if ".." not in revision or revision.startswith(":/"):
+        return [repo.resolve(revision)]
+    dots = "..." if "..." in revision else ".."
+    ends = (repo.resolve(end or "HEAD") for end in revision.split(dots, 1))
+    if commits := repo.git("rev-list", dots.join(ends), "--").split():
+        return commits
+    raise InputError(f"The range {revision} holds no commit. Write the older end first.")
