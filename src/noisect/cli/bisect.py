@@ -1,25 +1,29 @@
 """`noisect bisect`: which commit made a test flaky?"""
 
-import shlex
+import math
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from noisect.cli.options import SearchOptions, search_options
+from noisect.cli.bisecting import run_bisect, run_values
+from noisect.cli.options import reading_options, regex, search_options, share
+
+__all__ = ["bisect", "run_bisect"]
+
+_MOST_KEPT = 4096
+_GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep"]
 
 
 @click.command(
-    short_help="Find the commit that made a test flaky.",
+    short_help="Find the commit that made a test flaky or slow.",
     context_settings={"allow_interspersed_args": False},
     options_metavar="--good REV [OPTIONS] --",
 )
 @click.option(
     "--good",
     multiple=True,
-    required=True,
     metavar="REV",
     help="A commit from before the change. Repeat it for several.",
 )
@@ -36,17 +40,50 @@ from noisect.cli.options import SearchOptions, search_options
 @click.option("--first-parent", is_flag=True, help="Treat each merged branch as one commit.")
 @click.option("--in-place", is_flag=True, help="Test in this checkout, which must be clean.")
 @click.option(
-    "--min-effect",
-    type=click.FloatRange(1, min_open=True),
-    default=2.0,
-    show_default=True,
-    metavar="FACTOR",
-    help='The rise in the odds of failure that "no culprit" rules out.',
+    "--values", metavar="FILE", help="Search this list, good end first, through {}; no git."
 )
+@click.option(
+    "--suspect",
+    "suspects",
+    multiple=True,
+    metavar="PATH-OR-TEXT",
+    help="Look first at commits that touch or mention this.",
+)
+@click.option(
+    "--build", metavar="SCRIPT", help="Run this in a shell once a checkout; skip if it fails."
+)
+@click.option(
+    "--keep",
+    type=click.IntRange(1, _MOST_KEPT),
+    metavar="N",
+    help="Keep at most N worktrees.  [default: --jobs, plus 3 to build or measure]",
+)
+@click.option(
+    "--switch-cost",
+    type=click.FloatRange(min=0),
+    metavar="TESTS",
+    help="The cost of moving to another commit.  [default: as measured]",
+)
+@reading_options
+@click.option("--overlap", is_flag=True, help="With --jobs, let measurements run at once.")
+@click.option("--match", type=regex, metavar="REGEX", help="Count only failures that print this.")
+@click.option(
+    "--on-mismatch",
+    type=click.Choice(["skip", "pass"]),
+    help="What any other failure counts as.  [default: skip]",
+)
+@click.option(
+    "--min-effect",
+    metavar="SIZE",
+    help='What "no culprit" rules out: a factor on the odds of failure, or a share of a '
+    "measurement.  [default: 2, or 2%]",
+)
+@click.option("--all", "find_all", is_flag=True, help="Go on until each change is found.")
+@click.option("--strict", is_flag=True, help="Stop by a rule with a proved error bound.")
 @search_options
 @click.argument("command", nargs=-1, required=True, metavar="COMMAND...")
-def bisect(**arguments: Any) -> None:
-    """Find the commit that changed how often COMMAND fails.
+def bisect(values: str | None, min_effect: str | None, **arguments: Any) -> None:
+    """Find the commit that changed how often COMMAND fails, or what it measures.
 
     COMMAND exits 0 for a pass, 125 if it cannot test the commit, and 1 to 124 for a failure. It
     runs in worktrees of noisect's own. If interrupted, run the same command to go on.
@@ -54,77 +91,33 @@ def bisect(**arguments: Any) -> None:
     \b
     Example:
       noisect bisect --good v1.2 -- pytest -x tests/test_io.py
+      noisect bisect --good v1.2 --build make --time -- ./bench
     """
-    sys.exit(run_bisect(Path.cwd(), **arguments))
+    arguments["min_effect"] = _effect(min_effect, arguments["reading"].kind != "failure")
+    if values is None:
+        if not arguments["good"]:
+            raise click.UsageError("Name a commit from before the change with --good.")
+        sys.exit(run_bisect(Path.cwd(), **arguments))
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in _GIT_ONLY:
+            del arguments[option.name]
+            if context.get_parameter_source(option.name) != click.core.ParameterSource.DEFAULT:
+                raise click.UsageError(f"--values uses no git. Leave out {option.opts[0]}.")
+    sys.exit(run_values(Path.cwd(), values=values, **arguments))
 
 
-def run_bisect(
-    cwd: Path,
-    command: Sequence[str],
-    good: Sequence[str],
-    bad: str = "HEAD",
-    *,
-    paths: Sequence[str] = (),
-    first_parent: bool = False,
-    in_place: bool = False,
-    min_effect: float = 2.0,
-    options: SearchOptions,
-) -> int:
-    """Search the repository around `cwd`, print the verdict, and give the exit code."""
-    from noisect.cli.searching import open_search
-    from noisect.probes.git.checkouts import InPlace, Worktrees
-    from noisect.probes.git.history import load_range
-    from noisect.probes.git.repository import Repository
-    from noisect.probes.scripts import script_digests
-    from noisect.report.change import ChangeReport, Description
-    from noisect.report.progress import say
-    from noisect.report.text import counted
-    from noisect.running.loop import Trial
-    from noisect.searches.change import ChangeSearch
-
-    if in_place and options.jobs > 1:
-        raise click.UsageError("--in-place has only one checkout. Leave out --jobs or --in-place.")
-    repo = Repository.discover(cwd)
-    span = load_range(repo, good, bad, paths, first_parent)
-    # A tracked script comes from the commit under test, whatever is in the checkout.
-    scripts = {
-        str(path): digest
-        for path, digest in script_digests(command, repo.cwd).items()
-        if not (path.is_relative_to(repo.root) and repo.git("ls-files", f":(literal){path}"))
-    }
-    identity = {
-        "command": command,
-        "scripts": scripts,
-        "folder": str(repo.cwd),
-        "range": span.identity,
-        "in_place": in_place,
-    }
-
-    def describe(commit: str) -> Description:
-        about = repo.describe(commit)
-        details = [about.hash, about.subject, f"{about.author}, {about.date}"]
-        return Description(f"{about.hash[:9]} {about.subject}", details)
-
-    with open_search(repo.state_dir, "bisect", identity, options) as opened:
-        search = ChangeSearch(
-            span.commits, parents=span.parents, min_effect=min_effect, **opened.settings
-        )
-        report = ChangeReport(search, describe, shlex.join(command), "commit")
-        with (
-            InPlace(repo, command, opened.directory)
-            if in_place
-            else Worktrees(repo, command, opened.directory, options.jobs)
-        ) as checkouts:
-
-            def test(commit: str) -> Trial:
-                with checkouts.at(commit) as place:
-                    return opened.runner.run(place.argv, cwd=place.cwd, env=place.env)
-
-            for note in [
-                *span.notes,
-                *checkouts.notes,
-                f"Searching {counted(len(span.commits) - 1, 'commit')}.",
-            ]:
-                say(note)
-            result = opened.run(search, test, report)
-        return opened.conclude(result, report)
+def _effect(text: str | None, measured: bool) -> float | None:
+    if text is None:
+        return None
+    try:
+        effect = share(text) if measured else float(text.lower().removesuffix("x"))
+    except click.BadParameter as error:
+        raise click.BadParameter(error.message, param_hint="--min-effect") from None
+    except ValueError:
+        effect = math.nan
+    if not (0 if measured else 1) < effect < math.inf:
+        wanted = "a share above 0, such as 2%" if measured else "a factor above 1, such as 2"
+        kind = "measurements" if measured else "failures"
+        raise click.BadParameter(f"For {kind}, give {wanted}.", param_hint="--min-effect")
+    return effect

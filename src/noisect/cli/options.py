@@ -42,6 +42,15 @@ def share(text: str) -> float:
     return float(match[1]) / (100 if match[2] else 1)
 
 
+def regex(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text, re.MULTILINE)
+    except re.error as error:
+        raise click.BadParameter(
+            f"{text!r} is not a regular expression: {error}. Put \\ before a literal ( [ * or +."
+        ) from None
+
+
 _OPTIONS = [
     click.option(
         "--confidence",
@@ -99,6 +108,10 @@ def search_options(command: Callable[..., None]) -> Callable[..., None]:
 _READING_OPTIONS = [
     click.option("--time", is_flag=True, help="Read how long COMMAND takes."),
     click.option("--metric", is_flag=True, help="Read the last number that COMMAND prints."),
+    click.option(
+        "--pattern", type=regex, metavar="REGEX", help="Read the number that this picks out."
+    ),
+    click.option("--json-path", metavar="PATH", help="Read this number from COMMAND's JSON."),
 ]
 
 
@@ -106,12 +119,32 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that say how a test is read. The command gets one `reading` argument."""
 
     @functools.wraps(command)
-    def gathered(time: bool, metric: bool, **arguments: Any) -> None:
+    def gathered(
+        time: bool,
+        metric: bool,
+        pattern: re.Pattern[str] | None,
+        json_path: str | None,
+        match: re.Pattern[str] | None = None,
+        on_mismatch: str | None = None,
+        **arguments: Any,
+    ) -> None:
         from noisect.probes.readings import Reading
 
-        if time and metric:
-            raise click.UsageError("A test gives one reading. Leave out --time or --metric.")
-        command(reading=Reading("time" if time else "metric" if metric else "failure"), **arguments)
+        ways = {"--pattern": pattern, "--json-path": json_path, "--match": match}
+        ways_given = [name for name, value in ways.items() if value]
+        given = ["--time"] * time + ["--metric"] * (metric and not (pattern or json_path))
+        if len(given := given + ways_given) > 1:
+            raise click.UsageError(f"A test gives one reading. Leave out {given[0]} or {given[1]}.")
+        if on_mismatch and not match:
+            raise click.UsageError("--on-mismatch needs --match.")
+        reading = Reading(
+            "time" if time else "metric" if metric or pattern or json_path else "failure",
+            pattern=pattern,
+            json_path=json_path,
+            match=match,
+            mismatch_passes=on_mismatch == "pass",
+        )
+        command(reading=reading, **arguments)
 
     return _with(_READING_OPTIONS, gathered)
 

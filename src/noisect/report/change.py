@@ -1,5 +1,6 @@
 """A search for a change, in pictures and words."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,7 @@ from noisect.report.base import Report, Snapshot
 from noisect.report.text import chance, counted, failures, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
-from noisect.searches.change import ChangeResult, ChangeSearch
+from noisect.searches.change import Change, ChangeResult, ChangeSearch
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_BINS = 72
@@ -25,7 +26,10 @@ class Description(NamedTuple):
 
 
 class ChangeReport(Report[ChangeResult]):
-    """`command` is the test as it was typed, and `noun` is what to call a version."""
+    """`command` is the test as it was typed, and `noun` is what to call a version.
+
+    `reading` is "failure", "time" or "metric".
+    """
 
     def __init__(
         self,
@@ -33,7 +37,10 @@ class ChangeReport(Report[ChangeResult]):
         describe: Callable[[Any], Description],
         command: str,
         noun: str,
+        reading: str = "failure",
     ) -> None:
+        self._reading = reading
+        self._measured = reading != "failure"
         self._search = search
         self._describe = cache(describe)
         self._command = command
@@ -47,55 +54,104 @@ class ChangeReport(Report[ChangeResult]):
             f"{chance(probability):>5}  {self._describe(version).line}"
             for version, probability in now.suspects[:_SUSPECTS]
         ]
-        rates = f"{rate(now.rate_before)} before, {rate(now.rate_after)} after"
+        rates = f"{self._level(now.rate_before)} before, {self._level(now.rate_after)} after"
         rows = [
             ("Belief", _bars(now.profile, bins)),
             ("", "good" + "bad".rjust(bins - 4)),
             *(("" if rank else "Suspects", text) for rank, text in enumerate(suspects)),
             ("", f"{chance(now.no_change):>5}  no change"),
-            ("Failures", rates),
+            ("Readings" if self._measured else "Failures", rates),
         ]
         leader = "".join(
             f"{self._describe(v).line[:50]} at {chance(p)}; " for v, p in now.suspects[:1]
         )
-        summary = f"{leader}no change at {chance(now.no_change)}; fails {rates}"
+        verb = "reads" if self._measured else "fails"
+        summary = f"{leader}no change at {chance(now.no_change)}; {verb} {rates}"
         return Snapshot(summary, rows, now.tests_left)
 
     def example(self, result: ChangeResult, records: Sequence[Record]) -> Record | None:
+        if self._measured:
+            return None
+        version = self._search.version_of
         failed = [record for record in reversed(records) if record.answer]
         if result.direction is not None:
             # The other side's failures may have another cause.
             worse = result.direction == "worse"
-            failed = [r for r in failed if self._search.changed(r.key) == worse]
-        return min(failed, key=lambda record: record.key != result.culprit, default=None)
+            failed = [r for r in failed if self._search.changed(version(r.key)) == worse]
+        return min(failed, key=lambda record: version(record.key) != result.culprit, default=None)
 
     def words(self, result: ChangeResult, output: Path | None) -> str:
-        how = "less" if result.direction == "better" else "more"
-        sides = ("Before", "After")
-        if result.verdict == Verdict.FOUND:
-            fix = " (a fix)" if result.direction == "better" else ""
-            lines = [f"Found: this {self._noun} made the test fail {how} often{fix}.", ""]
-            lines += [f"    {line}" for line in self._describe(result.culprit).details]
-        elif result.verdict == Verdict.NONE:
-            lines = [f"No culprit. {result.reason}"]
-            sides = ("Good end", "Bad end")
-        elif result.verdict == Verdict.AMBIGUOUS:
-            lines = [f"Ambiguous. {result.reason}", "", *self._listed(result.candidates)]
+        found = result.verdict == Verdict.FOUND
+        lines: list[str] = []
+        facts: dict[str, Any] = {}
+        if len(result.changes) > 1 or (result.changes and result.verdict == Verdict.UNDECIDED):
+            for change in result.changes:
+                lines += [*self._found(change), "", *_table(self._evidence(change)), ""]
+            lines += [result.reason] if found else self._not_found(result)
         else:
-            suspects = self._search.progress().suspects[:_SUSPECTS]
-            lines = [f"Undecided. {result.reason} The leading suspects:", ""]
-            lines += [
-                f"    {chance(p):>5}  {self._describe(version).line}" for version, p in suspects
-            ]
+            lines = self._found(result.changes[0]) if found else self._not_found(result)
+            none = result.verdict == Verdict.NONE
+            facts = self._evidence(result, *(["Good end", "Bad end"] if none else []))
         facts = {
             "Confidence": result.verdict != Verdict.UNDECIDED and chance(result.confidence),
-            sides[0]: failures(result.before),
-            sides[1]: failures(result.after),
+            **facts,
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "A failure": output,
         }
-        lines += ["", *(f"{label + ':':<12}{fact}" for label, fact in facts.items() if fact)]
+        lines += ["", *_table(facts)]
+        if len(result.changes) == 1 and result.step and result.step.whole is not None:
+            lines += [
+                "",
+                f"The two ends differ by {result.step.whole:+.1%}, so this explains only part of "
+                "the difference. --all finds each step.",
+            ]
         return "\n".join(lines)
+
+    def _found(self, change: Change) -> list[str]:
+        worse = change.direction == "worse"
+        if change.step is None:
+            what = "the test fail more often" if worse else "the test fail less often (a fix)"
+        elif self._reading == "time":
+            what = f"the test take {abs(change.step.effect):.1%} {'more' if worse else 'less'} time"
+        else:
+            what = f"the reading {abs(change.step.effect):.1%} {'higher' if worse else 'lower'}"
+        details = self._describe(change.version).details
+        return [f"Found: this {self._noun} made {what}.", "", *(f"    {line}" for line in details)]
+
+    def _not_found(self, result: ChangeResult) -> list[str]:
+        if result.verdict == Verdict.NONE:
+            return [f"No culprit. {result.reason}"]
+        if result.verdict == Verdict.AMBIGUOUS:
+            return [f"Ambiguous. {result.reason}", "", *self._listed(result.candidates)]
+        suspects = self._search.progress().suspects[:_SUSPECTS]
+        return [
+            f"Undecided. {result.reason} The leading suspects:",
+            "",
+            *(f"    {chance(p):>5}  {self._describe(version).line}" for version, p in suspects),
+        ]
+
+    def _evidence(
+        self, change: Change | ChangeResult, before: str = "Before", after: str = "After"
+    ) -> dict[str, Any]:
+        if not self._measured:
+            return {before: failures(change.before), after: failures(change.after)}
+        runs = [counted(side.tests, "run") for side in (change.before, change.after)]
+        if (step := change.step) is None:
+            return {before: runs[0], after: runs[1]}
+        return {
+            before: f"{self._level(step.before)} ({runs[0]})",
+            after: f"{self._level(step.after)} ({runs[1]})",
+            "Change": f"{step.effect:+.1%} ({step.interval[0]:+.1%} to {step.interval[1]:+.1%})",
+        }
+
+    def _level(self, level: float) -> str:
+        if not self._measured:
+            return rate(level)
+        if math.isnan(level):
+            return "unknown"
+        if self._reading == "time":
+            return f"{level:.4g} s" if level >= 1 else f"{1000 * level:.4g} ms"
+        return f"{level:,.0f}" if abs(level) >= 10_000 else f"{level:.5g}"
 
     def _listed(self, versions: Sequence[Any]) -> list[str]:
         if len(versions) <= _LISTED:
@@ -103,6 +159,10 @@ class ChangeReport(Report[ChangeResult]):
         half = _LISTED // 2
         gap = f"    ... {len(versions) - _LISTED:,} more, all listed by --json"
         return [*self._listed(versions[:half]), gap, *self._listed(versions[-half:])]
+
+
+def _table(facts: dict[str, Any]) -> list[str]:
+    return [f"{label + ':':<12}{fact}" for label, fact in facts.items() if fact]
 
 
 def _bars(profile: Sequence[float], width: int) -> str:

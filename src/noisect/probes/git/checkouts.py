@@ -11,21 +11,16 @@ from typing import Self
 from filelock import BaseFileLock, FileLock, Timeout
 
 from noisect.probes.git.head import BorrowedHead, recover_head
+from noisect.probes.git.products import Contents
 from noisect.probes.git.relocation import Relocation
 from noisect.probes.git.repository import Repository, listed, neutral_environment
-from noisect.probes.git.staleness import Snapshot, folders_of
+from noisect.probes.git.staleness import Snapshot
 from noisect.probes.git.worktree import Worktree, delete_folder, remove_worktree
+from noisect.probes.places import Builder, Place
+
+__all__ = ["InPlace", "Place", "Worktrees"]
 
 _SCRATCH_PREFIX = "noisect-worktrees-"
-
-
-@dataclass(frozen=True)
-class Place:
-    """How to run the command so that it tests one commit."""
-
-    argv: list[str]
-    cwd: Path
-    env: dict[str, str]
 
 
 @dataclass(eq=False)
@@ -33,7 +28,7 @@ class _Slot:
     worktree: Worktree
     place: Place
     commit: str | None = None
-    snapshot: Snapshot | None = None
+    contents: Contents | None = None
 
 
 class Worktrees:
@@ -43,11 +38,19 @@ class Worktrees:
     """
 
     def __init__(
-        self, repo: Repository, command: Sequence[str], directory: Path, slots: int = 1
+        self,
+        repo: Repository,
+        command: Sequence[str],
+        directory: Path,
+        slots: int = 1,
+        build: str | None = None,
     ) -> None:
         self._repo = repo
         self._command = command
         self._size = slots
+        self._build = [build] if build else []
+        self._unused: list[_Slot] = []
+        self._evicted: set[str | None] = set()
         self.notes: list[str] = []  # Sentences for the user, known on entry.
         self._idle: list[_Slot] = []  # Least recently used first.
         self._freed = threading.Condition()
@@ -59,44 +62,67 @@ class Worktrees:
             scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX)).resolve()
             stack.callback(delete_folder, scratch)
             stack.enter_context(_claim(scratch))
-            self._relocation = moved = Relocation(self._repo, self._command, scratch)
+            self._relocation = moved = Relocation(
+                self._repo, [*self._command, *self._build], scratch
+            )
             self.notes = moved.notes()
             for number in range(self._size):
                 path = scratch / str(number) / self._repo.root.name
                 stack.callback(remove_worktree, self._repo, path)
-                place = Place(moved.argv(path), moved.cwd(path), moved.env(path))
-                self._idle.append(_Slot(Worktree(self._repo, path), place))
+                words, size = moved.argv(path), len(self._command)
+                place = Place(words[:size], moved.cwd(path), moved.env(path), _shell(*words[size:]))
+                self._unused.append(_Slot(Worktree(self._repo, path), place))
             self._cleanup = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    @contextmanager
-    def at(self, commit: str) -> Iterator[Place]:
+    def ready(self) -> set[str]:
         with self._freed:
-            self._freed.wait_for(lambda: self._idle)
-            slot = next((slot for slot in self._idle if slot.commit == commit), self._idle[0])
-            self._idle.remove(slot)
+            return {slot.commit for slot in self._idle if slot.commit}
+
+    @contextmanager
+    def at(self, commit: str, builder: Builder | None = None) -> Iterator[Place]:
+        with self._freed:
+            self._freed.wait_for(lambda: self._idle or self._unused)
+            slot = self._take(commit)
         try:
-            if not (slot.commit == commit and slot.snapshot and slot.snapshot.holds()):
-                self._prepare(slot, commit)
+            if not (slot.commit == commit and slot.contents and slot.contents.restore()):
+                self._prepare(slot, commit, builder)
             yield slot.place
         finally:
             with self._freed:
-                self._idle.append(slot)
+                self._idle.insert(len(self._idle) if slot.commit else 0, slot)
                 self._freed.notify()
 
-    def _prepare(self, slot: _Slot, commit: str) -> None:
+    def _take(self, commit: str) -> _Slot:
+        slot = next((slot for slot in self._idle if slot.commit == commit), None)
+        if slot is None:
+            # A new worktree builds from scratch, which pays only if the search comes back.
+            returned = commit in self._evicted and all(slot.commit for slot in self._idle)
+            if self._unused and (returned or not self._build or not self._idle):
+                return self._unused.pop(0)
+            slot = self._idle[0]
+            self._evicted.add(slot.commit)
+        self._idle.remove(slot)
+        return slot
+
+    def _prepare(self, slot: _Slot, commit: str, builder: Builder | None) -> None:
         slot.commit = None
         if not slot.worktree.exists:
             with self._registering:  # Git can trip over a worktree that is half added.
                 slot.worktree.create(commit)
         files = slot.worktree.check_out(commit)
         files += self._relocation.furnish(slot.worktree.path, files)
-        # A folder's stamp changes when a test leaves a file in it.
-        folders = folders_of(files) - folders_of([str(slot.worktree.path)])
-        slot.commit, slot.snapshot = commit, Snapshot([*files, *folders])
+        if builder and slot.place.build:
+            builder(slot.place)
+        slot.contents = Contents(slot.worktree.path, files, built=bool(slot.place.build))
+        slot.commit = commit
+
+
+def _shell(script: str | None = None) -> list[str]:
+    return ["sh", "-c", script] if script else []
 
 
 def _claim(scratch: Path) -> BaseFileLock:
@@ -118,13 +144,15 @@ def _remove_abandoned(repo: Repository) -> None:
 class InPlace:
     """The user's own checkout, for one test at a time. HEAD is put back at the end."""
 
-    def __init__(self, repo: Repository, command: Sequence[str], directory: Path) -> None:
+    def __init__(
+        self, repo: Repository, command: Sequence[str], directory: Path, build: str | None = None
+    ) -> None:
         self._repo = repo
         self._head = BorrowedHead(repo)
         self.notes: list[str] = []
         env = neutral_environment()
         env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode must lie where a switch can remove it.
-        self._place = Place(list(command), repo.cwd, env)
+        self._place = Place(list(command), repo.cwd, env, _shell(build))
         self._turn = threading.Lock()
         self._commit: str | None = None
         self._snapshot = Snapshot([])
@@ -137,13 +165,18 @@ class InPlace:
     def __exit__(self, *_: object) -> None:
         self._head.give_back()
 
+    def ready(self) -> set[str]:
+        return {self._commit} if self._commit else set()
+
     @contextmanager
-    def at(self, commit: str) -> Iterator[Place]:
+    def at(self, commit: str, builder: Builder | None = None) -> Iterator[Place]:
         with self._turn:
             if commit != self._commit or not self._snapshot.holds():
                 self._commit = None
                 self._head.move(commit)
                 self._place.cwd.mkdir(parents=True, exist_ok=True)
+                if builder and self._place.build:
+                    builder(self._place)
                 names = listed(self._repo.git("ls-files", "-z", "--recurse-submodules"))
                 files = [f"{self._repo.root}/{name}" for name in names]
                 self._commit = commit

@@ -1,0 +1,229 @@
+"""Running `noisect bisect`, over commits or over a list of values."""
+
+import shlex
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from noisect.cli.options import SearchOptions
+
+if TYPE_CHECKING:
+    from noisect.cli.searching import OpenSearch
+    from noisect.probes.places import Places
+    from noisect.probes.readings import Reading
+    from noisect.report.change import Description
+
+_SPARE_WORKTREES = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Method:
+    """How to search, whatever the versions are."""
+
+    command: Sequence[str]
+    options: SearchOptions
+    reading: "Reading"
+    build: str | None = None
+    suspects: Sequence[str] = ()
+    switch_cost: float | None = None
+    overlap: bool = False
+    min_effect: float | None = None
+    find_all: bool = False
+    strict: bool = False
+
+    @property
+    def measured(self) -> bool:
+        return self.reading.kind != "failure"
+
+    @property
+    def words(self) -> list[str]:
+        return [*self.command, *filter(None, [self.build])]
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        chosen = {"build": self.build, "all": self.find_all, "strict": self.strict}
+        chosen = {name: value for name, value in chosen.items() if value}
+        return {"command": self.command, **chosen, **self.reading.identity}
+
+
+def run_bisect(
+    cwd: Path,
+    command: Sequence[str],
+    good: Sequence[str],
+    bad: str = "HEAD",
+    *,
+    paths: Sequence[str] = (),
+    first_parent: bool = False,
+    in_place: bool = False,
+    keep: int | None = None,
+    reading: "Reading | None" = None,
+    options: SearchOptions,
+    **choices: Any,
+) -> int:
+    """Search the repository around `cwd`, print the verdict, and give the exit code."""
+    from noisect.cli.searching import open_search
+    from noisect.probes.git.checkouts import InPlace, Worktrees
+    from noisect.probes.git.hints import hinted
+    from noisect.probes.git.history import load_range
+    from noisect.probes.git.repository import Repository
+    from noisect.probes.readings import Reading
+    from noisect.probes.scripts import script_digests
+    from noisect.report.change import Description
+    from noisect.report.progress import say
+
+    method = _Method(command=command, options=options, reading=reading or Reading(), **choices)
+    if in_place and (options.jobs > 1 or (keep or 1) > 1):
+        other = "--jobs" if options.jobs > 1 else "--keep"
+        raise click.UsageError(
+            f"--in-place has only one checkout. Leave out {other} or --in-place."
+        )
+    if keep is None:
+        keep = options.jobs + (_SPARE_WORKTREES if method.build or method.measured else 0)
+    elif keep < options.jobs:
+        raise click.UsageError(f"Each job needs a worktree. Make --keep {options.jobs} or more.")
+    repo = Repository.discover(cwd)
+    span = load_range(repo, good, bad, paths, first_parent)
+    # A tracked script comes from the commit under test, whatever is in the checkout.
+    scripts = {
+        str(path): digest
+        for path, digest in script_digests(method.words, repo.cwd).items()
+        if not (path.is_relative_to(repo.root) and repo.git("ls-files", f":(literal){path}"))
+    }
+    identity = {
+        **method.identity,
+        "scripts": scripts,
+        "folder": str(repo.cwd),
+        "range": span.identity,
+        "in_place": in_place,
+    }
+
+    def describe(commit: str) -> Description:
+        about = repo.describe(commit)
+        details = [about.hash, about.subject, f"{about.author}, {about.date}"]
+        return Description(f"{about.hash[:9]} {about.subject}", details)
+
+    with open_search(repo.state_dir, "bisect", identity, options) as opened:
+        weights = _weights(span.commits, method, lambda hint: hinted(repo, span, hint), "commit")
+        search = _Search(opened, method, span.commits, describe, "commit", weights, span.parents)
+        with (
+            InPlace(repo, command, opened.directory, method.build)
+            if in_place
+            else Worktrees(repo, command, opened.directory, keep, method.build)
+        ) as checkouts:
+            for note in [*span.notes, *checkouts.notes]:
+                say(note)
+            result = search.run(checkouts)
+        return opened.conclude(result, search.report)
+
+
+def run_values(cwd: Path, values: str, **choices: Any) -> int:
+    """Search the list in the file `values`, print the verdict, and give the exit code."""
+    from noisect.cli.searching import open_search, state_home
+    from noisect.probes.lists import read_list
+    from noisect.probes.places import Values
+    from noisect.probes.scripts import script_digests
+    from noisect.probes.template import Template
+    from noisect.report.change import Description
+
+    method = _Method(**choices)
+    command = Template(method.command)
+    build = Template.shell(method.build) if method.build else None
+    if not command.has_hole and not (build and build.has_hole):
+        raise click.UsageError("COMMAND is the same for every value. Put {} where the value goes.")
+    if build and method.options.jobs > 1:
+        raise click.UsageError(
+            "With --values, one build would overwrite another. Leave out --jobs, or build in "
+            "COMMAND, in a folder for each value."
+        )
+    names = read_list(values)
+    if len(names) < 2:
+        raise click.UsageError("--values needs two or more, one a line, with the good end first.")
+    for template in filter(None, [command, build]):
+        template.check(names)
+    scripts = {str(path): digest for path, digest in script_digests(method.words, cwd).items()}
+    identity = {**method.identity, "scripts": scripts, "folder": str(cwd), "values": names}
+
+    def hinted(hint: str) -> set[str]:
+        return {name for name in names if hint.casefold() in name.casefold()}
+
+    with open_search(state_home(), "bisect", identity, method.options) as opened:
+        weights = _weights(names, method, hinted, "value")
+        search = _Search(
+            opened, method, names, lambda name: Description(name, [name]), "value", weights
+        )
+        return opened.conclude(search.run(Values(names, command, build, cwd)), search.report)
+
+
+def _weights(
+    versions: Sequence[str], method: _Method, hinted: Callable[[str], Container[str]], noun: str
+) -> list[float] | None:
+    from noisect.report.progress import say
+    from noisect.report.text import counted
+
+    suspects: set[str] = set()
+    for hint in filter(None, method.suspects):
+        matching = set(filter(hinted(hint).__contains__, versions[1:]))
+        say(f"--suspect {shlex.quote(hint)} matches {counted(len(matching), noun)}.")
+        suspects |= matching
+    return [float(version in suspects) for version in versions] if suspects else None
+
+
+class _Search:
+    """A search with its report, ready to be run in some places."""
+
+    def __init__(
+        self,
+        opened: "OpenSearch",
+        method: _Method,
+        versions: Sequence[str],
+        describe: Callable[[str], "Description"],
+        noun: str,
+        weights: list[float] | None,
+        parents: Any = None,
+    ) -> None:
+        from noisect.report.change import ChangeReport
+        from noisect.report.text import counted
+        from noisect.searches.change import ChangeSearch
+
+        self._opened, self._method = opened, method
+        self._size = counted(len(versions) - 1, noun)
+        self._search = ChangeSearch(
+            versions,
+            parents=parents,
+            weights=weights,
+            metric=method.measured,
+            strict=method.strict,
+            find_all=method.find_all,
+            min_effect=method.min_effect,
+            switch_cost=method.switch_cost or 0,
+            **opened.settings,
+        )
+        command = shlex.join(method.command)
+        self.report = ChangeReport(self._search, describe, command, noun, method.reading.kind)
+
+    def run(self, places: "Places") -> Any:
+        from noisect.probes.versions import VersionProbe
+        from noisect.report.progress import say
+        from noisect.report.text import counted
+        from noisect.running.loop import Trial
+
+        method, search = self._method, self._search
+        probe = VersionProbe(
+            self._opened.runner, places, method.reading, say, overlap=method.overlap
+        )
+        search.ready = places.ready
+
+        def test(version: str) -> Trial:
+            trial = probe(version)
+            if method.switch_cost is None:
+                search.switch_cost = probe.switch_cost
+            return trial
+
+        say(f"Searching {self._size}.")
+        result = self._opened.run(search, test, self.report)
+        if logs := method.reading.mismatched:
+            say(f"{counted(len(logs), 'failure')} did not match --match, such as {logs[-1]}")
+        return result
