@@ -4,7 +4,6 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from noisect.cli.git.bisection import Bisection, begin, mark_ends
@@ -14,7 +13,7 @@ from noisect.cli.git.transcript import Line
 from noisect.errors import InputError, NoisectError
 from noisect.probes.command import CommandRunner
 from noisect.probes.git.repository import Repository, neutral_environment
-from noisect.probes.git.visiting import commits_in, has_edits, visit
+from noisect.probes.git.visiting import commits_in, has_edits, resolver, visit
 from noisect.report.progress import progress_for, say
 from noisect.report.text import counted
 from noisect.running.loop import Trial, run
@@ -71,7 +70,7 @@ def _current(bisection: Bisection) -> str:
 def mark(bisection: Bisection, term: str, revisions: Sequence[str], times: int) -> None:
     step = bisection.step(term)
     new = bisection.state.is_new(term)
-    commits = list(map(cache(bisection.repo.resolve), revisions or [_current(bisection)]))
+    commits = list(map(resolver(bisection.repo, revisions), revisions or [_current(bisection)]))
     if bisection.state.has_range:
         inside = set(bisection.span.commits)
         if stray := next((commit for commit in commits if commit not in inside), None):
@@ -88,13 +87,20 @@ def mark(bisection: Bisection, term: str, revisions: Sequence[str], times: int) 
     advance(bisection)
 
 
-def _skips(repo: Repository, revisions: Sequence[str], once: bool) -> list[tuple[str, Answer]]:
-    commits = (commit for revision in revisions for commit in commits_in(repo, revision))
+def _skips(
+    repo: Repository, resolve: Callable[[str], str], revisions: Sequence[str], once: bool
+) -> list[tuple[str, Answer]]:
+    commits = (commit for revision in revisions for commit in commits_in(repo, revision, resolve))
     return [(commit, None if once else UNTESTABLE) for commit in commits]
 
 
 def skip(bisection: Bisection, revisions: Sequence[str], once: bool) -> None:
-    skips = _skips(bisection.repo, revisions or [_current(bisection)], once)
+    skips = _skips(
+        bisection.repo,
+        resolver(bisection.repo, revisions),
+        revisions or [_current(bisection)],
+        once,
+    )
     bisection.take(bisection.step("skip"), skips)
     untestable = bisection.untestable().intersection(commit for commit, _ in skips)
     if aside := sum(r.key in untestable and isinstance(r.answer, bool) for r in bisection.records):
@@ -108,7 +114,7 @@ def replay(
     """The whole log is read before the bisection under way is touched."""
     state, seed = State(), None
     answers: list[tuple[str, Answer]] = []
-    resolve = cache(repo.resolve)
+    resolve = resolver(repo, (word for line in lines for word in line.arguments))
     for line in lines:
         try:
             given = parse(line.verb, line.arguments)
@@ -120,7 +126,7 @@ def replay(
             elif not given["revisions"]:
                 raise InputError("It names no commit. Add one.")
             elif line.verb == "skip":
-                answers += _skips(repo, **given)
+                answers += _skips(repo, resolve, **given)
             else:
                 new, commits = state.is_new(line.verb), list(map(resolve, given["revisions"]))
                 if state.has_range:
