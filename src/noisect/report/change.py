@@ -87,7 +87,9 @@ class ChangeReport(Report[ChangeResult]):
         if len(result.changes) > 1 or (result.changes and result.verdict == Verdict.UNDECIDED):
             for change in result.changes:
                 lines += [*self._found(change), "", *_table(self._evidence(change)), ""]
-            lines += [result.reason] if found else self._not_found(result)
+            lines += (
+                [f"{len(result.changes)} changes in all."] if found else self._not_found(result)
+            )
         else:
             lines = self._found(result.changes[0]) if found else self._not_found(result)
             none = result.verdict == Verdict.NONE
