@@ -2,17 +2,19 @@
 
 import argparse
 import warnings
+from dataclasses import astuple
 from functools import partial
-from statistics import geometric_mean, mean
+from statistics import geometric_mean
 
 import numpy as np
 from git_bayesect import Bisector
 
 from benchmarks.common import over_seeds, print_header, print_row
 from benchmarks.flaky import Flake, Run, search
+from noisect.channels import Discrete
 
 FLAKY = [(0, 0.3), (0, 0.1), (0.05, 0.3), (0.2, 0.8)]
-GIVE_UP = 20_000
+GIVE_UP, SWITCH_COST = 20_000, 20
 OTHERS = [
     Flake(0, 1),
     Flake(0, 0.02, 200),
@@ -46,16 +48,41 @@ def main():
     parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--seed", type=int, default=2_000_000)
     options = parser.parse_args()
-    print_header("Rates", "Commits", "noisect (wrong)", "git-bayesect (wrong)", "Ratio")
+
+    def means(policy, flake, share=1, **settings):
+        one = partial(policy, flake, **settings)
+        runs = over_seeds(one, int(options.runs * share), options.seed)
+        return Run(*np.mean([astuple(run) for run in runs], axis=0))
+
+    def cell(run, switch_cost=0):
+        return f"{run.tests + switch_cost * run.switches:,.1f} ({run.wrong:.1%})"
+
+    names = ["noisect", "git-bayesect", "Ratio"]
+    dear = [f"{name}, a switch costing {SWITCH_COST}" for name in names]
+    print_header("Rates", "Commits", "Floor", *names, *dear, "Strict", "Strict / default")
     ratios = []
     for flake in [*(Flake(*rates) for rates in FLAKY), *OTHERS]:
-        both = [over_seeds(partial(f, flake), options.runs, options.seed) for f in (search, peer)]
-        ours, theirs = (mean(run.tests for run in runs) for runs in both)
-        wrong = [np.mean([run.wrong for run in runs]) for runs in both]
-        ratios.append(theirs / ours)
-        cells = (f"{tests:,.1f} ({w:.1%})" for tests, w in zip((ours, theirs), wrong, strict=True))
-        print_row(f"{flake.before}, {flake.after}", f"{flake.size:,}", *cells, f"{ratios[-1]:.2f}")
-    print(f"\nGeometric mean of the first four: {geometric_mean(ratios[:4]):.2f}")
+        ours, theirs = means(search, flake), means(peer, flake)
+        thrifty = means(search, flake, 0.4, switch_cost=SWITCH_COST)
+        strict = means(search, flake, 0.2, strict=True)
+        costs = [run.tests + SWITCH_COST * run.switches for run in (theirs, thrifty)]
+        ratios.append((theirs.tests / ours.tests, costs[0] / costs[1]))
+        channel = Discrete(*([1 - rate, rate] for rate in (flake.before, flake.after)))
+        print_row(
+            f"{flake.before}, {flake.after}",
+            f"{flake.size:,}",
+            f"{np.log2(flake.size) / channel.capacity:,.0f}",
+            *(cell(ours), cell(theirs), f"{ratios[-1][0]:.2f}"),
+            *(cell(thrifty, SWITCH_COST), cell(theirs, SWITCH_COST), f"{ratios[-1][1]:.2f}"),
+            *(cell(strict), f"{strict.tests / ours.tests:.2f}"),
+        )
+    free, costly = (geometric_mean(column) for column in zip(*ratios[:4], strict=True))
+    print(f"\nGeometric means of the first four ratios: {free:.2f} and {costly:.2f}.")
+    one, eight = (means(search, Flake(0, 0.25), workers=workers) for workers in (1, 8))
+    print(
+        f"At rates 0 and 0.25, one worker takes {one.rounds:.1f} rounds and eight take "
+        f"{eight.rounds:.1f} ({eight.wrong:.1%} wrong): {one.rounds / eight.rounds:.2f} times fewer."
+    )
 
 
 if __name__ == "__main__":

@@ -39,14 +39,21 @@ def main():
     parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--seed", type=int, default=1_000_000)
     parser.add_argument("--switch-cost", type=float, default=0)
+    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--strict", action="store_true")
+    parser.add_argument("--quick", action="store_true", help="only the cells nearest to the bound")
     options = parser.parse_args()
-    print_header("Rates", *(f"{size:,} {where}" for size, where in PLACES))
+    settings = {name: vars(options)[name] for name in ("switch_cost", "workers", "strict")}
+    rates, places = [*RATES, *((rate, rate) for rate in EQUAL_RATES)], PLACES
+    if options.quick:
+        rates, places = [(0.1, 0.3), (0.2, 0.8), (0.5, 0.67), (0.5, 0.5)], PLACES[1:3]
+    print_header("Rates", *(f"{size:,} {where}" for size, where in places))
     errors = []
-    for before, after in [*RATES, *((rate, rate) for rate in EQUAL_RATES)]:
+    for before, after in rates:
         cells = []
-        for size, where in PLACES:
+        for size, where in places:
             flake = Flake(before, after, size, where)
-            one = partial(search, flake, switch_cost=options.switch_cost)
+            one = partial(search, flake, **settings)
             runs = over_seeds(one, options.runs, options.seed)
             errors.append(sum(run.wrong for run in runs))
             cells.append(f"{errors[-1] / len(runs):.1%} ({mean(run.tests for run in runs):,.0f})")

@@ -31,6 +31,7 @@ class Run:
     wrong: bool
     tests: int
     switches: int = 0
+    rounds: int = 0
 
 
 def is_wrong(result, culprit):
@@ -39,7 +40,13 @@ def is_wrong(result, culprit):
     return result.culprit != culprit
 
 
-def search(flake, seed, **settings):
+def search(flake, seed, workers=1, **settings):
+    """Each round runs one test on each worker."""
     culprit, probe = flake.plant(seed)
-    result = noisect.find_change(probe, range(flake.size + 1), seed=seed, **settings)
-    return Run(is_wrong(result, culprit), result.tests, result.switches)
+    running, rounds = noisect.ChangeSearch(range(flake.size + 1), seed=seed, **settings), 0
+    while not running.done:
+        rounds += 1
+        for question in running.ask(workers):
+            running.tell(question, probe(question.subject))
+    result = running.result
+    return Run(is_wrong(result, culprit), result.tests, result.switches, rounds)

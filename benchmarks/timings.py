@@ -1,6 +1,7 @@
 """Runs to find a step in real timings, beside git-bayesect handed the ideal threshold.
 
-Each search replays one series in time order, times 1 + step from the culprit on.
+Each search replays one series in time order, times 1 + step from the culprit on. A search that
+has no verdict after 2,000 runs counts as 2,000 runs, and not as wrong.
 """
 
 import argparse
@@ -16,7 +17,7 @@ import noisect
 from benchmarks import fleets
 from benchmarks.common import over_seeds, print_header, print_row
 
-SIZE, GIVE_UP = 1024, 5000
+SIZE, GIVE_UP = 1024, 2000
 
 
 def plant(noise, step, seed):

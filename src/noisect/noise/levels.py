@@ -9,13 +9,17 @@ from numpy.typing import NDArray
 from noisect.noise.predictive import Forecast
 from noisect.noise.rates import Floats, Ints
 
-# One Kalman filter for each noise variance and each speed of drift, in units of log readings.
-_NOISE, _SPEED = (
-    grid.ravel() for grid in np.meshgrid(np.geomspace(3e-4, 6, 15) ** 2, [3e-4, 0.03, 1.0])
-)
+# One Kalman filter for each deviation of the log readings, and each regime: how fast the level
+# drifts against that noise, the share of readings that are outliers, and its prior weight.
+_DEVIATIONS = np.geomspace(3e-4, 6, 15)
+_REGIMES = np.array([[3e-4, 0.04, 0.5], [3e-4, 0.3, 0.25], [0.03, 0.1, 0.15], [1.0, 0.05, 0.1]])
+_NOISE = np.tile(_DEVIATIONS**2, len(_REGIMES))
+_SPEED, _WILD, _PRIOR = np.repeat(_REGIMES, len(_DEVIATIONS), axis=0).T.copy()
 _DRIFT = _NOISE * _SPEED
+_PRIOR /= (1 + (np.log(_NOISE / 0.01**2) / 4) ** 2) ** 2  # noise of about 1% is the commonest
+_PRIOR /= _PRIOR.sum()
+_UPWARD = 0.5  # most outliers are slow runs
 STEP_SD = 0.5
-_WILD = 0.08  # the share of readings that are outliers
 _REGIME_CHANGE = 0.01  # the chance a reading that noise and drift become something else
 _EDGES = np.array([-0.9, -0.3, 0.1, 0.35, 0.65, 0.9, 1.3, 1.9])
 
@@ -63,9 +67,7 @@ class LevelFilters:
     def starting_at(cls, value: float, rows: int) -> "LevelFilters":
         ones = np.ones((rows, len(_NOISE)))
         prior = np.maximum(STEP_SD**2, 4 * _NOISE) * ones
-        return cls(
-            value * ones, 0 * ones, 100 * ones, 0 * ones, prior, ones / len(_NOISE), ones[:, 0]
-        )
+        return cls(value * ones, 0 * ones, 100 * ones, 0 * ones, prior, ones * _PRIOR, ones[:, 0])
 
     def rows(self, rows: Ints) -> "LevelFilters":
         return LevelFilters(*(part[rows] for part in vars(self).values()))
@@ -122,7 +124,8 @@ class LevelFilters:
         )
         edges = np.sort(level[best] + span * _EDGES)
         below = 0.5 + 0.5 * np.tanh(0.85 * (edges - means[:, None, None]) / spreads[:, :, None])
-        chances = np.diff(below, prepend=0, append=1) * (1 - _WILD) + _WILD / (len(edges) + 1)
+        wild = float(self.weights[best] @ _WILD)
+        chances = np.diff(below, prepend=0, append=1) * (1 - wild) + wild / (len(edges) + 1)
         starts = np.arange(len(repeats)) * (len(edges) + 1)
         return Forecast(repeats, starts, chances.reshape(len(means), -1))
 
@@ -136,12 +139,13 @@ class LevelFilters:
         squared, root = miss**2 / variance, np.sqrt(variance)
         tame = (1 - _WILD) / math.sqrt(math.tau) * np.exp(-np.minimum(squared, 400) / 2) / root
         reach = 3 * root + 0.01
-        return miss, variance, tame, _WILD / math.pi * reach / (reach**2 + miss**2)
+        wild = _WILD / math.pi * reach / (reach**2 + miss**2)
+        return miss, variance, tame, wild * (1 + _UPWARD * np.tanh(miss / root))
 
     def _mixed(self) -> "LevelFilters":
         """A filter that has lost its weight takes up the state of those that have it."""
-        weights = (1 - _REGIME_CHANGE) * self.weights + _REGIME_CHANGE / len(_NOISE)
-        share = _REGIME_CHANGE / len(_NOISE) / weights
+        weights = (1 - _REGIME_CHANGE) * self.weights + _REGIME_CHANGE * _PRIOR
+        share = _REGIME_CHANGE * _PRIOR / weights
         level, step = (self.mean(part)[:, None] - part for part in (self.level, self.step))
 
         def blend(part: Floats, apart: Floats) -> Floats:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from noisect.noise.predictive import Forecast
 from noisect.noise.rates import Floats
 
-_SCENARIOS = 24
+_SCENARIOS = 40
 
 
 class Information:

@@ -21,7 +21,7 @@ from noisect.searches.version_inquiry import Conclusion, Step, VersionInquiry
 
 # Why a reading was taken: [purpose, earlier position, later position, toss number, readings].
 _NAME, _CLEAR, _ENDS = "name", "clear", "ends"
-_CLEARING_TESTS, _CLEARING_CHANCE, _CONFIRMING_CHANCE = 10, 0.5, 0.5
+_CLEARING_TESTS, _CLEARING_CHANCE, _CONFIRMING_CHANCE = 10, 0.5, 0.4
 _NONE_SHARE = 0.5
 _FEWEST_PAIRS, _MOST_PAIRS = 5, 40
 
@@ -70,7 +70,8 @@ class MetricInquiry(VersionInquiry[LevelBelief]):
         now, (first, last) = self.now, self.ends
         untried = self._skips and not {first, last} <= self._readings.answered
         if (self._named or not (now.tests or workers.waiting)) and not untried:
-            return [(end, [_ENDS, first, last, 0, 1]) for end in (last, first)]
+            order = rng.permutation([first, last]).tolist()
+            return [(end, [_ENDS, first, last, 0, 1]) for end in order]
         if now.tests >= _CLEARING_TESTS and now.suspects.nobody > _CLEARING_CHANCE:
             if not untried:
                 return self._toss(_CLEAR, first, last, self._least, workers, rng)
@@ -193,7 +194,7 @@ class MetricInquiry(VersionInquiry[LevelBelief]):
 
     def _history_around(self, candidate: int) -> tuple[int, list[int]]:
         """The candidate's nearest testable version, and that one's nearest testable ancestors."""
-        history, skips = self._history, self._skips
+        history, skips = self._history, self._current_skips()
         top = candidate + 1
         if skips is None:
             return top, list(history.parents(top))

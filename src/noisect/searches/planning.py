@@ -18,6 +18,8 @@ LEVELS = np.concatenate([[0.002, 0.02], np.linspace(0.08, 0.92, 15), [0.98, 0.99
 # A choice stands until its answers should have taught this many nats, or one is a surprise.
 _STRIDE, _SURPRISE = 0.035, 0.1
 _NEGLIGIBLE = 1e-6
+# Looking one step ahead misses that a longer stay also saves later switches.
+_THRIFT = 1.5
 
 
 class Questions(Protocol):
@@ -84,7 +86,7 @@ def most_informative(
     doubt = max(min(1, 3 * (1 - belief.leading_chance)), 1e-12)
     waiting = np.array(list(workers.waiting), dtype=np.int64)
     cuts = questions.cuts(np.concatenate([positions, waiting]))
-    firsts, cells, mass = belief.pieces(cuts, _NEGLIGIBLE * doubt)
+    firsts, cells, mass = belief.pieces(cuts, _NEGLIGIBLE * doubt * belief.mass.sum())
     forecast = now.forecast(cells, 1 + 9 * workers.switch_cost)
     information = Information(np.append(mass, belief.nobody), forecast)
     if workers.waiting:
@@ -92,6 +94,6 @@ def most_informative(
     gains, chances = information.about(questions.holds(positions, firsts))
 
     switches = np.array([[position not in workers.ready] for position in positions.tolist()])
-    worth = (gains / (forecast.repeats + workers.switch_cost * switches)).max(axis=1)
+    worth = (gains / (forecast.repeats + _THRIFT * workers.switch_cost * switches)).max(axis=1)
     best = int(np.argmax(worth * chance_testable(positions)))
     return Plan(int(positions[best]), stride(gains[best, 0] / doubt, now), float(chances[best, 1]))
