@@ -127,6 +127,7 @@ def test_replay_of_gits_log_takes_the_ends_from_its_comments(repo):
         (["start", "main~3", "main"], None, "newer first"),
         (["start", "--term-old=skip"], None, "a verb already"),
         (["replay", "-"], "hello", "does not begin"),
+        (["replay", "-"], "git bisect start ma\0in", "NUL"),
         (["replay", "-"], "git bisect start main main~2\ngit bisect good x", "Line 2"),
     ],
 )

@@ -1,5 +1,6 @@
 """A bisection as a log of commands, and reading one back, ours or git's."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -54,6 +55,8 @@ def read(text: str) -> list[Line]:
             ends.append(end[1])
         elif command := _COMMAND.fullmatch(raw):
             try:
+                if b"\0" in os.fsencode(raw):  # Git could not be given such a word.
+                    raise ValueError("it holds a NUL byte")
                 verb, *arguments = shlex.split(command[1])
             except ValueError as error:
                 raise InputError(f"Line {number} of the log: {error}. Correct it.") from None
