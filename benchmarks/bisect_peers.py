@@ -81,7 +81,7 @@ def main():
     one, eight = (means(search, Flake(0, 0.25), workers=workers) for workers in (1, 8))
     print(
         f"At rates 0 and 0.25, one worker takes {one.rounds:.1f} rounds and eight take "
-        f"{eight.rounds:.1f} ({eight.wrong:.1%} wrong): {one.rounds / eight.rounds:.2f} times fewer."
+        f"{eight.rounds:.1f} ({eight.wrong:.1%} wrong): {one.rounds / eight.rounds:.2f}x fewer."
     )
 
 

@@ -145,7 +145,7 @@ def run_odd(
         "scripts": {str(path): digest for path, digest in scripts.items()},
         "folder": str(Path.cwd()),
         "arms": names,
-        "reading": reading.kind,
+        **reading.identity,
         "question": family or [worse, tolerance, min_effect],
     }
     with open_search(state_home(), "odd", identity, options) as opened:

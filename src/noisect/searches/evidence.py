@@ -126,9 +126,12 @@ class Assessment(Belief):
     @cached_property
     def clearing(self) -> Clearing | None:
         """Progress towards `none`, while that is the verdict to work for."""
-        if self.tests < _CLEARING_TESTS or self.suspects.nobody < _CLEARING_CHANCE:
+        if self.tests < _CLEARING_TESTS or self.suspects.nobody < _CLEARING_CHANCE / 1000:
             return None
-        return self._no_culprit.weigh(*self.ends)
+        # The more alike the ends already look, the less a lucky run elsewhere may distract.
+        clearing = self._no_culprit.weigh(*self.ends)
+        likely = self.suspects.nobody >= _CLEARING_CHANCE * (clearing.risk / 2) ** 3
+        return clearing if likely else None
 
     def verdict(self, confidence: float) -> Verdict:
         if self.naming_risk <= 1 - confidence:

@@ -66,6 +66,8 @@ class LevelBelief(Belief):
         return self._filters.rows(np.append(cells, -1)).forecast(most_repeats)
 
     def levels(self) -> tuple[float, float]:
+        if not self.tests:
+            return math.nan, math.nan
         mass = np.append(self.suspects.mass, self.suspects.nobody)
         level, step = (
             mass @ self._filters.mean(p) for p in (self._filters.level, self._filters.step)

@@ -14,7 +14,7 @@ from noisect.searches.history import History
 _STRETCH_SKIPS = 10
 _STRETCH_GAP = 1 / 4
 # Once any version has been both skipped and answered, one skip no longer writes a version off.
-_TRIES_IF_ERRATIC = 6
+TRIES_IF_ERRATIC = 6
 
 
 class Skips:
@@ -25,7 +25,7 @@ class Skips:
         erratic = bool(answered & skips.keys())
         # The first version to be skipped is tried again, to learn whether skips repeat.
         self.to_retry = None if erratic or max(skips.values()) > 1 else next(iter(skips))
-        tries = _TRIES_IF_ERRATIC if erratic else 1 if self.to_retry is None else 2
+        tries = TRIES_IF_ERRATIC if erratic else 1 if self.to_retry is None else 2
         refused = {v for v, count in skips.items() if count >= tries} - answered
         # The two ends stand in as answered, so that every version lies in some gap.
         self._known: Ints = np.array([-1, *sorted(refused | answered), history.size])
