@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -47,6 +47,15 @@ class Result:
     tests: int
     switches: int
     reason: str
+
+
+def checked_reading(answer: Any) -> float | None:
+    """A number or a bool as a plain one. NaN is no reading."""
+    if isinstance(answer, bool | np.bool_):
+        return bool(answer)
+    if answer is not None and not isinstance(answer, Real):
+        raise InputError(f"The answer {answer!r} is not a number, True, False, or None (a skip).")
+    return None if answer is None or math.isnan(answer) else float(answer)
 
 
 def checked_switch_cost(cost: float) -> float:

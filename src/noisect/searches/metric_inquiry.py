@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from numbers import Real
 from statistics import median
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 from noisect.errors import InputError
 from noisect.noise.levels import LevelFilters
 from noisect.noise.rates import Counts
-from noisect.searches.base import Verdict
+from noisect.searches.base import Verdict, checked_reading
 from noisect.searches.coin_bets import Toss
 from noisect.searches.history import History
 from noisect.searches.measurements import LevelBelief, Measurements
@@ -27,9 +26,9 @@ _FEWEST_PAIRS, _MOST_PAIRS = 5, 40
 
 
 def check_reading(answer: Any) -> float | None:
-    if answer is not None and (isinstance(answer, bool) or not isinstance(answer, Real)):
+    if isinstance(reading := checked_reading(answer), bool):
         raise InputError(f"With metric=True an answer is a number or None; got {answer!r}.")
-    return None if answer is None or math.isnan(answer) else float(answer)
+    return reading
 
 
 class MetricInquiry(VersionInquiry[LevelBelief]):

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +11,14 @@ import numpy as np
 from noisect.errors import InputError
 from noisect.noise.rates import Floats
 from noisect.noise.scales import PassFail
-from noisect.searches.base import Result, Search, Subject, Verdict, checked_switch_cost
+from noisect.searches.base import (
+    Result,
+    Search,
+    Subject,
+    Verdict,
+    checked_reading,
+    checked_switch_cost,
+)
 from noisect.searches.fleet import Fleet, Slot
 from noisect.searches.rounds import Rounds
 
@@ -99,13 +105,7 @@ class OddSearch(Search[Subject, OddResult]):
         self._verdict = Verdict.UNDECIDED
 
     def check_answer(self, answer: Any) -> float | None:
-        if isinstance(answer, bool | np.bool_):
-            return bool(answer)
-        if answer is not None and not isinstance(answer, Real):
-            raise InputError(
-                f"The reading {answer!r} is not a number, True, False, or None (unreachable)."
-            )
-        return None if answer is None or math.isnan(answer) else float(answer)
+        return checked_reading(answer)
 
     def progress(self, most: int = 12) -> OddProgress:
         fleet, suspicion, cleared = self._fleet, self._suspicion(), self._cleared()

@@ -15,9 +15,7 @@ from noisect.probes.git.repository import Repository
 from noisect.probes.git.visiting import whereabouts
 from noisect.running.journal import Journal, Record
 from noisect.searches.change import ChangeSearch
-
-# A search tries a skipped commit again, and gives up on any after this many skips.
-_SKIPS_TO_GIVE_UP = 6
+from noisect.searches.skips import TRIES_IF_ERRATIC
 
 
 def range_of(repo: Repository, state: State) -> CommitRange:
@@ -121,7 +119,7 @@ class Bisection:
         )
         runs = [(record.key, record.answer) for record in self.evidence()]
         given_up = sorted(self.untestable().intersection(self.span.commits))
-        told = [(commit, None) for commit in given_up for _ in range(_SKIPS_TO_GIVE_UP)] + runs
+        told = [(commit, None) for commit in given_up for _ in range(TRIES_IF_ERRATIC)] + runs
         search.restore((number, commit, answer) for number, (commit, answer) in enumerate(told))
         search.tests = len(runs)
         search.switches = sum(a[0] != b[0] for a, b in pairwise(runs))
