@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from noisect.running.find import find_change as find_change
     from noisect.running.find import find_item as find_item
     from noisect.running.find import find_odd as find_odd
+    from noisect.running.find import find_root as find_root
     from noisect.searches.base import Question as Question
     from noisect.searches.base import Result as Result
     from noisect.searches.base import Search as Search
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from noisect.searches.item import ItemSearch as ItemSearch
     from noisect.searches.odd import OddResult as OddResult
     from noisect.searches.odd import OddSearch as OddSearch
+    from noisect.searches.root import RootResult as RootResult
+    from noisect.searches.root import RootSearch as RootSearch
     from noisect.searches.sluggish import SluggishGLR as SluggishGLR
     from noisect.searches.two_phase import Check as Check
     from noisect.searches.two_phase import TwoPhase as TwoPhase
@@ -59,6 +62,8 @@ _HOMES = {
     "ProbabilisticBisection": "searches.bisection",
     "Question": "searches.base",
     "Result": "searches.base",
+    "RootResult": "searches.root",
+    "RootSearch": "searches.root",
     "Search": "searches.base",
     "SluggishGLR": "searches.sluggish",
     "TwoPhase": "searches.two_phase",
@@ -68,6 +73,7 @@ _HOMES = {
     "find_change": "running.find",
     "find_item": "running.find",
     "find_odd": "running.find",
+    "find_root": "running.find",
     "locate": "vision.locate",
     "odd_arm_bound": "noise.odd_bound",
     "read_image": "probes.images",

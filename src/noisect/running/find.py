@@ -4,11 +4,20 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from noisect.errors import InputError
 from noisect.running.loop import run
+from noisect.searches.base import Question, Search, Verdict
 from noisect.searches.change import ChangeResult, ChangeSearch
 from noisect.searches.item import ItemResult, ItemSearch
 from noisect.searches.odd import OddResult, OddSearch
+from noisect.searches.root import RootResult, RootSearch
+
+_FIRST_BATCH = 8
+# A batch is this share of the tests so far, so few questions are chosen on stale answers.
+_BATCH_SHARE = 1 / 20
 
 
 def find_change(
@@ -72,3 +81,63 @@ def find_odd(
         raise InputError("The first argument must be the probe: find_odd(probe, arms).")
     search = OddSearch(arms, **settings)
     return run(search, probe, executor=executor, jobs=jobs, max_time=max_time)
+
+
+def find_root(
+    probe: Callable[[Any], Any],
+    lo: float,
+    hi: float,
+    target: float = 0.0,
+    *,
+    vectorised: bool = False,
+    executor: Executor | None = None,
+    jobs: int = 1,
+    max_time: float | None = None,
+    **settings: Any,
+) -> RootResult:
+    """Find where between `lo` and `hi` the mean of `probe` crosses `target`.
+
+    `probe(x)` returns a number, True or False (`target` is then the rate of True), `math.inf` for
+    a timeout, or None or NaN if `x` cannot be tested. A `vectorised` probe takes an array of
+    points and returns an answer for each. `executor` and `jobs` are as in `find_change`; after
+    `max_time` seconds the result is the interval so far. Other keywords, such as `precision`,
+    `quantile`, `integer` and `scale`, go to `RootSearch`.
+    """
+    if not callable(probe):
+        raise InputError("The first argument must be the probe: find_root(probe, lo, hi).")
+    search = RootSearch(lo, hi, target, **settings)
+    driven: Search[Any, RootResult] = _Batches(search) if vectorised else search
+    result = run(driven, probe, executor=executor, jobs=jobs, max_time=max_time)
+    if result.verdict == Verdict.UNDECIDED and search.current.verdict != Verdict.UNDECIDED:
+        return search.current
+    return result
+
+
+class _Batches(Search[NDArray[Any], RootResult]):
+    """A search whose every question is an array of another's points."""
+
+    def __init__(self, search: RootSearch) -> None:
+        super().__init__()
+        self._search = search
+
+    @property
+    def result(self) -> RootResult:
+        return self._search.result
+
+    def _choose(self) -> tuple[NDArray[Any], list[Question[Any]]] | None:
+        batch = self._search.ask(max(_FIRST_BATCH, int(_BATCH_SHARE * self._search.tests)))
+        return (np.array([question.subject for question in batch]), batch) if batch else None
+
+    def _learn(self, key: list[Question[Any]], answer: Any) -> None:
+        answers = np.asarray(answer)
+        if answers.shape != (len(key),):
+            raise InputError(
+                f"The probe got {len(key)} points and returned an array of shape {answers.shape}. "
+                "Return one answer for each point, or leave out vectorised=True."
+            )
+        for question, one in zip(key, answers.tolist(), strict=True):
+            if not self._search.done:
+                self._search.tell(question, one)
+
+    def _decided(self) -> bool:
+        return self._search.done
