@@ -43,6 +43,15 @@ CURVES = {
     "10d + exponential": Curve(lambda d, rng: 10 * d + rng.expovariate(1) - 1),
     "kink": Curve(gaussian(lambda d: d * (10 if d > 0 else 2)), smooth=False),
 }
+# These were written after the method was fixed.
+HELD_OUT = {
+    "square root": gaussian(lambda d: 3 * math.copysign(math.sqrt(abs(d)), d)),
+    "tanh + lognormal": lambda d, rng: 2 * math.tanh(8 * d) + rng.lognormvariate(-0.5, 1) - 1,
+    "wavy": gaussian(lambda d: 4 * d + 0.18 * math.sin(20 * d)),
+    "cliff": gaussian(lambda d: 3 if d > 0 else d),
+    "queue": lambda d, rng: rng.expovariate(1) / max(1 - 4 * d, 0.02) - 1,
+}
+CURVES |= {name: Curve(read, held_out=True) for name, read in HELD_OUT.items()}
 
 
 def plant(curve, seed):

@@ -98,7 +98,7 @@ def main():
     print()
     for budget, (smooth, every) in ratios.items():
         print(
-            f"At {budget:,} tests, the geometric means are {geometric_mean(smooth):.2f} for noisyopt "
+            f"At {budget:,} tests, geometric means are {geometric_mean(smooth):.2f} for noisyopt "
             f"(smooth curves) and {geometric_mean(every):.2f} for Robbins-Monro."
         )
 

@@ -146,7 +146,6 @@ def run_root(
     from noisect.report.progress import say
     from noisect.report.root import RootReport
     from noisect.running.loop import Trial
-    from noisect.searches.base import Verdict
     from noisect.searches.root import RootSearch
 
     template = Template(command)
@@ -171,6 +170,4 @@ def run_root(
 
         say(report.opening())
         result = opened.run(search, test, report)
-        if result.verdict == Verdict.UNDECIDED and search.current.verdict != Verdict.UNDECIDED:
-            result = search.current
         return opened.conclude(result, report)

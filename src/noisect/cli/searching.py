@@ -99,12 +99,13 @@ class OpenSearch:
             finally:
                 self.runner.stop()
 
-        if result.verdict == Verdict.UNDECIDED:
-            if search.budget is not None and result.tests >= search.budget:
+        if result.verdict == Verdict.UNDECIDED or not search.settled:
+            if self._options.budget is not None and result.tests >= self._options.budget:
                 self._limit_reached = " with a larger --budget"
             elif max_time is not None and monotonic() - started >= max_time:
                 self._limit_reached = ""
-                result = replace(result, reason="The time limit came before a verdict.")
+                if result.verdict == Verdict.UNDECIDED:
+                    result = replace(result, reason="The time limit came before a verdict.")
         return result
 
     def conclude(self, result: Outcome, report: Report[Outcome]) -> int:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from noisect.errors import InputError
 from noisect.running.loop import run
-from noisect.searches.base import Question, Search, Verdict
+from noisect.searches.base import Question, Search
 from noisect.searches.change import ChangeResult, ChangeSearch
 from noisect.searches.item import ItemResult, ItemSearch
 from noisect.searches.odd import OddResult, OddSearch
@@ -107,10 +107,7 @@ def find_root(
         raise InputError("The first argument must be the probe: find_root(probe, lo, hi).")
     search = RootSearch(lo, hi, target, **settings)
     driven: Search[Any, RootResult] = _Batches(search) if vectorised else search
-    result = run(driven, probe, executor=executor, jobs=jobs, max_time=max_time)
-    if result.verdict == Verdict.UNDECIDED and search.current.verdict != Verdict.UNDECIDED:
-        return search.current
-    return result
+    return run(driven, probe, executor=executor, jobs=jobs, max_time=max_time)
 
 
 class _Batches(Search[NDArray[Any], RootResult]):
@@ -122,7 +119,7 @@ class _Batches(Search[NDArray[Any], RootResult]):
 
     @property
     def result(self) -> RootResult:
-        return self._search.result
+        return self._search.current
 
     def _choose(self) -> tuple[NDArray[Any], list[Question[Any]]] | None:
         batch = self._search.ask(max(_FIRST_BATCH, int(_BATCH_SHARE * self._search.tests)))
@@ -136,8 +133,7 @@ class _Batches(Search[NDArray[Any], RootResult]):
                 "Return one answer for each point, or leave out vectorised=True."
             )
         for question, one in zip(key, answers.tolist(), strict=True):
-            if not self._search.done:
-                self._search.tell(question, one)
+            self._search.tell(question, one)
 
     def _decided(self) -> bool:
         return self._search.done

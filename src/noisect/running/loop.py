@@ -76,7 +76,7 @@ def run(
                 if not search.done:
                     take(running.pop(future), future.result())
         # Read before withdrawing: that releases answers which overtook the slow tests.
-        return search.result
+        return search.current
     finally:
         for future in running:
             future.cancel()

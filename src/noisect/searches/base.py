@@ -106,6 +106,16 @@ class Search(ABC, Generic[Subject, Outcome]):
     def result(self) -> Outcome:
         """The verdict so far: `undecided` until the stop rule is met."""
 
+    @property
+    def current(self) -> Outcome:
+        """The result if the search were to end now. Most have nothing more to say then."""
+        return self.result
+
+    @property
+    def settled(self) -> bool:
+        """Whether the stop rule is met, so that more tests are of no use."""
+        return self._decided()
+
     def ask(self, count: int = 1) -> list[Question[Subject]]:
         """Up to `count` new questions; fewer if the budget or the open questions leave no use."""
         if self.budget is not None:

@@ -141,7 +141,7 @@ class RootSearch(Search[float, RootResult]):
         low, high = survey.bracket
         if self._narrow(low, high, survey):
             return [low, high] * repeats
-        cuts = np.linspace(low, high, max(self._batch, 1) + 2)[1:-1].tolist()
+        cuts: list[float] = np.linspace(low, high, max(self._batch, 1) + 2)[1:-1].tolist()
         if self._open or self._skipped:
             cuts = self._rng.uniform(low, high, len(cuts)).tolist()
         return cuts + cuts[: self.tests % 3 == 0]

@@ -65,7 +65,7 @@ class Ledger:
             # A reading that is exactly on the target is not yet past it.
             side = math.copysign(1e-100, sums[0] or -sums[np.flatnonzero(sums)[0]])
             sums, squares = np.where(sums, [sums, squares], [counts * side, counts * side**2])
-        return Readings(np.array(points), counts, sums, squares, *tame, self._rate)
+        return Readings(np.array(points), counts, sums, squares, tame[0], tame[1], self._rate)
 
     def _excess(self, reading: float) -> float:
         if self._rate is not None:

@@ -10,28 +10,26 @@ import numpy as np
 from noisect.beliefs.crossing import Crossing, Readings
 
 # The runs of readings that could mislead act like about this many separate tests.
-_LOOKS = 14
+# Near the root they are many, and at the ends of the bracket few.
+_LOOKS, _END_LOOKS = 500, 40
 # Scores for steering: a crossing worth following, and the bounds that frame the estimate.
-_FOLLOW, _FRAME = 2.0, 3.5
-_REACH = 0.45
+_FOLLOW, _FRAME = 2.0, 4.2
+_REACH = 0.32
 
 
 class Survey:
     def __init__(self, readings: Readings, noisy: bool, confidence: float) -> None:
         self._readings, self._confidence = readings, confidence
         self.score = NormalDist().inv_cdf(1 - (1 - confidence) / _LOOKS)
-        # The noise that matters is that near the root, where most of the readings are.
-        passed = readings.counts.cumsum()
-        low, high = readings.points[passed.searchsorted(np.array([0.15, 0.85]) * passed[-1])]
-        variance = readings.noise(low, high) if noisy else 0
+        self._end_score = NormalDist().inv_cdf(1 - (1 - confidence) / _END_LOOKS)
         self._ends = readings.scores(readings.counts, readings.sums, readings.squares)[[0, -1]]
         signs = np.sign(readings.sums)
         self.exact = not noisy and np.count_nonzero(np.diff(signs)) <= 1
-        middle = readings.counts @ readings.points / passed[-1]
+        middle = readings.counts @ readings.points / readings.counts.sum()
         self.rising = bool(np.sign(readings.points - middle) @ readings.tame_sums >= 0)
-        self._crossing = Crossing(readings if self.rising else readings.flipped(), variance)
+        self._crossing = Crossing(readings if self.rising else readings.flipped())
         if self._crossing.strength < _FRAME:
-            other = Crossing(readings.flipped() if self.rising else readings, variance)
+            other = Crossing(readings.flipped() if self.rising else readings)
             if other.strength > self._crossing.strength:
                 self.rising, self._crossing = not self.rising, other
         self.interval = self._crossing.bounds(self.score, 0, 1)
@@ -39,7 +37,7 @@ class Survey:
     @property
     def crosses(self) -> bool:
         """Whether the root is surely inside the bracket, however often we have looked."""
-        return self._crossing.strength >= self.score
+        return self._crossing.strength >= self._end_score
 
     @property
     def seems_to_cross(self) -> bool:
@@ -50,7 +48,7 @@ class Survey:
     def misses(self) -> bool:
         """Whether both ends are surely on one side of the target."""
         apart = len(self._readings.points) > 1 and self._ends[0] * self._ends[1] > 0
-        return bool(apart and np.abs(self._ends).min() >= self.score + 0.4 and not self.crosses)
+        return bool(apart and np.abs(self._ends).min() >= self._end_score and not self.crosses)
 
     @property
     def side(self) -> Literal["below", "above"] | None:
@@ -89,7 +87,7 @@ class Survey:
         low, high = self._crossing.bounds(self.score * rng.uniform(0.8, 1.2), 0, 1)
         if not low < self._centre < high:  # The fit doubts a bound, so test that again.
             return [self._centre, low, high]
-        left, right = _REACH * rng.uniform(0.6, 1.4, 2)
+        left, right = (_REACH * rng.uniform(0.6, 1.4, 2)).tolist()
         centre = self._centre
         # Until the crossing is sure, it is the ends that can make it so.
         ends = [] if self.crosses else [float(abs(self._ends[1]) < abs(self._ends[0]))]
