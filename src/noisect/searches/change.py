@@ -14,7 +14,7 @@ from noisect.searches.failure_inquiry import FailureInquiry
 from noisect.searches.history import History
 from noisect.searches.metric_inquiry import MetricInquiry, check_reading
 from noisect.searches.planning import Workers
-from noisect.searches.segments import Segments
+from noisect.searches.segments import Segment, Segments
 from noisect.searches.version_inquiry import Conclusion, Step, VersionInquiry
 
 Direction = Literal["worse", "better"]
@@ -164,24 +164,30 @@ class ChangeSearch(Search[Subject, ChangeResult]):
     def _choose(self) -> tuple[Subject, Any]:
         segment = self._segments.current()
         assert segment is not None
-
-        def local(positions: Iterable[int]) -> list[int]:
-            return [at for position in positions if (at := segment.local(position)) is not None]
-
-        ready = map(self._history.position, self.ready()) if self.ready else self._parked
-        held = [(local([self._place(key)]), answer) for key, answer in self._held.values()]
-        workers = Workers(
-            self.switch_cost,
-            set(local(ready)) if self.switch_cost else (),
-            Counter(local(self._place(question.key) for question in self._open.values())),
-            [(at[0], answer) for at, answer in held if at and answer is not None],
+        planned = None if self.switch_cost else segment.inquiry.planned()
+        at, note = (
+            segment.inquiry.next_noted(self._workers(segment), self._rng)
+            if planned is None
+            else (planned, None)
         )
-        at, note = segment.inquiry.next_noted(workers, self._rng)
         version = self._history.versions[position := int(segment.positions[at])]
         # A name means the same in any journal; anything else may not be JSON.
         key = version if isinstance(version, str) else position
         plain = note is None and segment is self._segments.whole
         return version, key if plain else [key, note, list(segment.bounds)]
+
+    def _workers(self, segment: Segment) -> Workers:
+        def local(positions: Iterable[int]) -> list[int]:
+            return [at for position in positions if (at := segment.local(position)) is not None]
+
+        ready = map(self._history.position, self.ready()) if self.ready else self._parked
+        held = [(local([self._place(key)]), answer) for key, answer in self._held.values()]
+        return Workers(
+            self.switch_cost,
+            set(local(ready)) if self.switch_cost else (),
+            Counter(local(self._place(question.key) for question in self._open.values())),
+            [(at[0], answer) for at, answer in held if at and answer is not None],
+        )
 
     def _place(self, key: Any) -> int:
         name = key[0] if isinstance(key, list) else key

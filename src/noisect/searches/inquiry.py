@@ -74,6 +74,13 @@ class Inquiry(ABC, Generic[Now]):
     def reconsider(self) -> None:
         self._plan = self._verdict = None
 
+    def planned(self) -> int | None:
+        """The next question, if the last choice still stands."""
+        if not self._plan or self._plan.repeats <= 0:
+            return None
+        self._plan.repeats -= 1
+        return self._plan.position
+
     def next(self, workers: Workers, rng: np.random.Generator) -> int:
         plan = self._plan
         moved = plan and workers.switch_cost and plan.position not in workers.ready

@@ -59,9 +59,9 @@ class Plan:
         return (self.fails if failed else 1 - self.fails) < _SURPRISE
 
 
-def stride(gain: float, now: Belief) -> int:
+def stride(gain: float, now: Belief, workers: Workers) -> int:
     """How many tests may go by before it is worth choosing again."""
-    return min(int(_STRIDE / max(gain, 1e-9)), 1 + now.tests // 20)
+    return min(int(_STRIDE / max(gain, 1e-9)), 1 + (now.tests + workers.waiting.total()) // 20)
 
 
 def clearing_plan(now: Assessment, ends: tuple[int, int], workers: Workers) -> Plan | None:
@@ -69,7 +69,7 @@ def clearing_plan(now: Assessment, ends: tuple[int, int], workers: Workers) -> P
     if not now.clearing:
         return None
     first, last = now.clearing.gains
-    repeats = max(stride(max(first, last), now), int(2 * workers.switch_cost))
+    repeats = max(stride(max(first, last), now, workers), int(2 * workers.switch_cost))
     return Plan(ends[last >= first], repeats, now.levels()[0])
 
 
@@ -96,4 +96,6 @@ def most_informative(
     switches = np.array([[position not in workers.ready] for position in positions.tolist()])
     worth = (gains / (forecast.repeats + _THRIFT * workers.switch_cost * switches)).max(axis=1)
     best = int(np.argmax(worth * chance_testable(positions)))
-    return Plan(int(positions[best]), stride(gains[best, 0] / doubt, now), float(chances[best, 1]))
+    return Plan(
+        int(positions[best]), stride(gains[best, 0] / doubt, now, workers), float(chances[best, 1])
+    )
