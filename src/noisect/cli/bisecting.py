@@ -1,7 +1,7 @@
 """Running `noisect bisect`, over commits or over a list of values."""
 
 import shlex
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +11,12 @@ import click
 from noisect.cli.options import SearchOptions
 
 if TYPE_CHECKING:
+    from noisect.cli.past import PastResults
     from noisect.cli.searching import OpenSearch
+    from noisect.probes.cluster.commits import ClusterCommits
     from noisect.probes.places import Places
     from noisect.probes.readings import Reading
+    from noisect.probes.versions import VersionProbe
     from noisect.report.change import Description
 
 _SPARE_WORKTREES = 3
@@ -33,6 +36,7 @@ class _Method:
     min_effect: float | None = None
     find_all: bool = False
     strict: bool = False
+    history: "PastResults | None" = None
 
     @property
     def measured(self) -> bool:
@@ -45,6 +49,7 @@ class _Method:
     @property
     def identity(self) -> dict[str, Any]:
         chosen = {"build": self.build, "all": self.find_all, "strict": self.strict}
+        chosen["history"] = self.history and self.history.identity
         chosen = {name: value for name, value in chosen.items() if value}
         return {"command": self.command, **chosen, **self.reading.identity}
 
@@ -65,6 +70,8 @@ def run_bisect(
 ) -> int:
     """Search the repository around `cwd`, print the verdict, and give the exit code."""
     from noisect.cli.searching import open_search
+    from noisect.probes.cluster.commits import ClusterCommits
+    from noisect.probes.cluster.runner import ClusterRunner
     from noisect.probes.git.checkouts import InPlace, Worktrees
     from noisect.probes.git.hints import hinted
     from noisect.probes.git.history import load_range
@@ -80,8 +87,9 @@ def run_bisect(
         raise click.UsageError(
             f"--in-place has only one checkout. Leave out {other} or --in-place."
         )
+    spare = _SPARE_WORKTREES if method.build or method.measured else 0
     if keep is None:
-        keep = options.jobs + (_SPARE_WORKTREES if method.build or method.measured else 0)
+        keep = options.jobs + spare
     elif keep < options.jobs:
         raise click.UsageError(f"Each job needs a worktree. Make --keep {options.jobs} or more.")
     repo = Repository.discover(cwd)
@@ -108,6 +116,21 @@ def run_bisect(
     with open_search(repo.state_dir, "bisect", identity, options) as opened:
         weights = _weights(span.commits, method, lambda hint: hinted(repo, span, hint), "commit")
         search = _Search(opened, method, span.commits, describe, "commit", weights, span.parents)
+        if isinstance(opened.runner, ClusterRunner):
+            workers = ClusterCommits(
+                opened.runner,
+                repo,
+                span.commits,
+                command,
+                build=method.build,
+                spare=spare,
+                reading=method.reading,
+                overlap=method.overlap,
+                say=say,
+            )
+            for note in [*span.notes, *workers.notes]:
+                say(note)
+            return opened.conclude(search.drive(workers, workers.ready), search.report)
         with (
             InPlace(repo, command, opened.directory, method.build)
             if in_place
@@ -201,20 +224,30 @@ class _Search:
             switch_cost=method.switch_cost or 0,
             **opened.settings,
         )
+        if method.history:
+            method.history.enter(opened.journal, versions, self._search)
         command = shlex.join(method.command)
         self.report = ChangeReport(self._search, describe, command, noun, method.reading.kind)
 
     def run(self, places: "Places") -> Any:
         from noisect.probes.versions import VersionProbe
         from noisect.report.progress import say
+
+        method = self._method
+        probe = VersionProbe(
+            self._opened.runner, places, method.reading, say, overlap=method.overlap
+        )
+        return self.drive(probe, places.ready)
+
+    def drive(
+        self, probe: "VersionProbe | ClusterCommits", ready: Callable[[], Collection[str]]
+    ) -> Any:
+        from noisect.report.progress import say
         from noisect.report.text import counted
         from noisect.running.loop import Trial
 
         method, search = self._method, self._search
-        probe = VersionProbe(
-            self._opened.runner, places, method.reading, say, overlap=method.overlap
-        )
-        search.ready = places.ready
+        search.ready = ready
 
         def test(version: str) -> Trial:
             trial = probe(version)

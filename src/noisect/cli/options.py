@@ -10,6 +10,12 @@ import click
 
 EXIT_CODES = {"found": 0, "none": 1, "ambiguous": 3, "undecided": 3}
 MOST_JOBS = 1024
+_NOT_ON_A_CLUSTER = {
+    "in_place": "--in-place tests this checkout, which workers do not have",
+    "victim": "--pytest follows the suite through files on this machine",
+    "setup": "--setup could run on one worker and COMMAND on another",
+    "keep": "--keep counts this machine's worktrees, and each worker keeps its own",
+}
 _UNITS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
@@ -21,9 +27,11 @@ class SearchOptions:
     timeout: float | None = None
     on_timeout: str = "fail"
     jobs: int = 1
+    scheduler: str | None = None
     seed: int | None = None
     restart: bool = False
     json: bool = False
+    report: str | None = None
 
 
 def seconds(text: str) -> float:
@@ -81,15 +89,20 @@ _OPTIONS = [
         "-j",
         "--jobs",
         type=click.IntRange(1, MOST_JOBS),
-        default=SearchOptions.jobs,
-        show_default=True,
         metavar="N",
-        help="Run N tests at once.",
+        help="Run N tests at once.  [default: 1, or the threads of the cluster]",
     ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run the tests on this Dask cluster."),
     click.option(
         "--seed", type=click.IntRange(min=0), metavar="N", help="Make the choice of tests repeat."
     ),
     click.option("--restart", is_flag=True, help="Start anew; do not resume an unfinished search."),
+    click.option(
+        "--report",
+        type=click.Path(dir_okay=False),
+        metavar="FILE",
+        help="Also write a report: HTML, or Markdown if FILE ends in .md.",
+    ),
     click.option("--json", is_flag=True, help="Print the result as one JSON object."),
 ]
 
@@ -100,9 +113,27 @@ def search_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def gathered(**arguments: Any) -> None:
         shared = {field.name: arguments.pop(field.name) for field in fields(SearchOptions)}
+        if shared["scheduler"] is not None:
+            shared["jobs"] = _cluster_jobs(shared["scheduler"], shared["jobs"], arguments)
+        shared["jobs"] = shared["jobs"] or SearchOptions.jobs
         command(options=SearchOptions(**shared), **arguments)
 
     return _with(_OPTIONS, gathered)
+
+
+def _cluster_jobs(address: str, jobs: int | None, arguments: dict[str, Any]) -> int | None:
+    """Refuse what cannot run on a cluster, and give the number of jobs for the rest."""
+    from noisect.probes.cluster.connection import width
+
+    if not address.strip():
+        raise click.UsageError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
+    reasons = [reason for name, reason in _NOT_ON_A_CLUSTER.items() if arguments.get(name)]
+    if arguments.get("values") and arguments.get("build"):
+        reasons.append("With --values, --build could run on one worker and COMMAND on another")
+    if reasons:
+        raise click.UsageError(f"{reasons[0]}. Leave out that or --scheduler.")
+    measured = "reading" in arguments and arguments["reading"].kind != "failure"
+    return jobs if jobs or measured else min(width(address), MOST_JOBS)
 
 
 _READING_OPTIONS = [

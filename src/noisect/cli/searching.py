@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
@@ -12,6 +12,7 @@ import click
 from platformdirs import user_state_path
 
 from noisect.cli.options import EXIT_CODES, SearchOptions
+from noisect.cli.report import remember, write_report
 from noisect.probes.command import CommandRunner
 from noisect.report.base import Report, as_json
 from noisect.report.progress import progress_for, say
@@ -34,14 +35,41 @@ def open_search(
 ) -> Iterator["OpenSearch"]:
     """Hold the journal of one search. `identity` is all that gives its answers their meaning."""
     timeouts = {"timeout": options.timeout, "on_timeout": options.on_timeout}
-    with Journal(
-        home, kind, {**identity, **timeouts}, seed=options.seed, restart=options.restart
-    ) as journal:
+    # Not the address: a scheduler that was lost may come back at another.
+    where = {"cluster": True} if options.scheduler else {}
+    whole = {**identity, **timeouts, **where}
+    with (
+        Journal(home, kind, whole, seed=options.seed, restart=options.restart) as journal,
+        ExitStack() as stack,
+    ):
         try:
-            yield OpenSearch(journal, options)
+            opened = OpenSearch(journal, options)
+            if options.scheduler:
+                runner = _cluster_runner(options.scheduler, journal, identity, options)
+                opened.runner = stack.enter_context(runner)
+            yield opened
         except KeyboardInterrupt as interruption:
             interruption.add_note(f"The answers so far are kept. {_how_to_go_on(options)}.")
             raise
+
+
+@contextmanager
+def _cluster_runner(
+    address: str, journal: Journal, identity: Mapping[str, Any], options: SearchOptions
+) -> Iterator[CommandRunner]:
+    from noisect.probes.cluster.connection import connect
+    from noisect.probes.cluster.dispatch import Dispatcher
+    from noisect.probes.cluster.runner import ClusterRunner, SameFolder
+    from noisect.probes.cluster.sites import Plan
+
+    folder = SameFolder(Path.cwd(), identity.get("scripts", {}))
+    plan = Plan(folder, options.timeout, options.on_timeout == "skip")
+    # A metric is often a timing too.
+    machine_file = journal.outputs / "machine" if identity.get("reading") else None
+    if machine_file:
+        say("Measuring on one worker only, since readings differ between machines.")
+    with connect(address) as client, Dispatcher(client, plan, machine_file) as dispatcher:
+        yield ClusterRunner(dispatcher, journal.directory, journal.outputs)
 
 
 class OpenSearch:
@@ -58,6 +86,10 @@ class OpenSearch:
             "seed": journal.seed,
         }
         self.runner = self.fresh_runner()
+
+    @property
+    def journal(self) -> Journal:
+        return self._journal
 
     def fresh_runner(self) -> CommandRunner:
         """A runner for tests that follow `run`, which stops `runner`."""
@@ -77,6 +109,7 @@ class OpenSearch:
         """Go on from the journal's answers. No test is left running when this ends."""
         jobs, max_time = self._options.jobs, self._options.max_time
         started = monotonic()
+        remember(self._journal, search)
         if records := self._journal.records():
             say(f"Resuming after {counted(len(records), 'test')} (--restart starts anew).")
             search.restore(record[:3] for record in records)
@@ -122,6 +155,8 @@ class OpenSearch:
             self._journal.finish(result.verdict)
         else:
             say(f"{_how_to_go_on(self._options)}{self._limit_reached}.")
+        if self._options.report:
+            write_report(self._journal.path, Path(self._options.report))
         return EXIT_CODES[result.verdict]
 
 

@@ -70,6 +70,7 @@ def run_items(
 ) -> int:
     """Search the items listed in the file `source`, print the verdict, and give the exit code."""
     from noisect.cli.searching import open_search, state_home
+    from noisect.probes.cluster.runner import ClusterRunner
     from noisect.probes.lists import read_list
     from noisect.probes.subsets import SubsetCommand
     from noisect.report.item import ItemReport
@@ -83,7 +84,10 @@ def run_items(
         search = ItemSearch(items, **question, **opened.settings)
         report = ItemReport(search, shlex.join(command))
         say(f"Searching {counted(len(items), 'item')}.")
-        result = opened.run(search, partial(test.run, opened.runner, opened.directory), report)
+        probe = partial(test.run, opened.runner, opened.directory)
+        if test.by_file and isinstance(opened.runner, ClusterRunner):
+            probe = partial(opened.runner.run_listed, test)
+        result = opened.run(search, probe, report)
         return opened.conclude(result, report)
 
 

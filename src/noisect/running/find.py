@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from noisect.searches.item import ItemResult, ItemSearch
 from noisect.searches.odd import OddResult, OddSearch
 from noisect.searches.root import RootResult, RootSearch
 
+if TYPE_CHECKING:
+    from distributed import Client
+
 _FIRST_BATCH = 8
 # A batch is this share of the tests so far, so few questions are chosen on stale answers.
 _BATCH_SHARE = 1 / 20
@@ -24,16 +27,17 @@ def find_change(
     probe: Callable[[Any], Any],
     versions: Sequence[Any],
     *,
-    executor: Executor | None = None,
-    jobs: int = 1,
+    executor: "Executor | Client | None" = None,
+    jobs: int | None = None,
     max_time: float | None = None,
     **settings: Any,
 ) -> ChangeResult:
     """Find the first of `versions`, oldest first, at which the failure rate changed.
 
     `probe(version)` returns True if the symptom showed, False if not, and None if the version
-    cannot be tested. Up to `jobs` probes run at once on `executor`, for at most `max_time`
-    seconds. Other keywords, such as `confidence`, `budget` and `seed`, go to `ChangeSearch`.
+    cannot be tested. Up to `jobs` probes run at once on `executor`, which may be a Dask client, and
+    by default as many as it has threads. The search takes at most `max_time` seconds.
+    Other keywords, such as `confidence`, `budget` and `seed`, go to `ChangeSearch`.
     """
     if not callable(probe):
         raise InputError("The first argument must be the probe: find_change(probe, versions).")
@@ -45,8 +49,8 @@ def find_item(
     probe: Callable[[list[Any]], Any],
     items: Iterable[Any],
     *,
-    executor: Executor | None = None,
-    jobs: int = 1,
+    executor: "Executor | Client | None" = None,
+    jobs: int | None = None,
     max_time: float | None = None,
     **settings: Any,
 ) -> ItemResult:
@@ -66,8 +70,8 @@ def find_odd(
     probe: Callable[[Any], Any],
     arms: Iterable[Any],
     *,
-    executor: Executor | None = None,
-    jobs: int = 1,
+    executor: "Executor | Client | None" = None,
+    jobs: int | None = None,
     max_time: float | None = None,
     **settings: Any,
 ) -> OddResult:
@@ -90,8 +94,8 @@ def find_root(
     target: float = 0.0,
     *,
     vectorised: bool = False,
-    executor: Executor | None = None,
-    jobs: int = 1,
+    executor: "Executor | Client | None" = None,
+    jobs: int | None = None,
     max_time: float | None = None,
     **settings: Any,
 ) -> RootResult:

@@ -8,10 +8,14 @@ from numbers import Integral
 from pathlib import Path
 from threading import TIMEOUT_MAX
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from noisect.errors import InputError
+from noisect.errors import InputError, NoisectError
+from noisect.running.executors import adapt
 from noisect.searches.base import Outcome, Question, Search, Subject
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 @dataclass(frozen=True)
@@ -27,18 +31,21 @@ def run(
     search: Search[Subject, Outcome],
     probe: Callable[[Subject], Any],
     *,
-    executor: Executor | None = None,
-    jobs: int = 1,
+    executor: "Executor | Client | None" = None,
+    jobs: int | None = None,
     max_time: float | None = None,
     on_answer: Callable[[Question[Subject], Trial], None] | None = None,
 ) -> Outcome:
     """Drive a search until it is done or `max_time` seconds have passed.
 
-    Up to `jobs` tests run at once on the executor; with none, each runs in the calling thread.
+    Up to `jobs` tests run at once on the executor, by default as many as it can take; with no
+    executor, each runs in the calling thread.
     `on_answer` sees each answer before the next question is asked. A probe's exception
     propagates. However the loop ends, it withdraws its open questions, and leaves tests that
     have started to the owner of the executor.
     """
+    submit, width = (None, 1) if executor is None else adapt(executor)
+    jobs = width if jobs is None else jobs
     if not (isinstance(jobs, Integral) and jobs >= 1):
         raise InputError(f"jobs must be a whole number from 1 up; got {jobs}.")
     if jobs > 1 and executor is None:
@@ -64,17 +71,24 @@ def run(
                 unanswered[question.id] = question
             if not unanswered:
                 break
-            if executor is None:
+            if submit is None:
                 take(questions[0], probe(questions[0].subject))
                 continue
             for question in questions:
-                running[executor.submit(probe, question.subject)] = question
+                running[submit(probe, question.subject)] = question
             patience = min(deadline - monotonic(), TIMEOUT_MAX)
             finished, _ = wait(running, patience, FIRST_COMPLETED)
+            lost = {future for future in finished if future.cancelled()}
             # Answers before errors, so that one broken test loses no finished one.
-            for future in sorted(finished, key=lambda f: (bool(f.exception()), running[f].id)):
+            for future in sorted(
+                finished - lost, key=lambda f: (bool(f.exception()), running[f].id)
+            ):
                 if not search.done:
                     take(running.pop(future), future.result())
+            if lost and not search.done:
+                raise NoisectError(
+                    "The executor cancelled a test. Check that it, or its scheduler, still runs."
+                )
         # Read before withdrawing: that releases answers which overtook the slow tests.
         return search.current
     finally:

@@ -1,0 +1,1 @@
+"""Running tests on the workers of a dask.distributed cluster. See docs/cluster.md."""

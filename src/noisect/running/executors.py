@@ -1,0 +1,26 @@
+"""What the loop must know of an executor: how wide it is, and how to have every call run."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+Submit = Callable[[Callable[[Any], Any], Any], Future[Any]]
+
+
+def adapt(executor: Any) -> tuple[Submit, int]:
+    """How to submit a probe with its subject, and how many run at once (1 if that is unknown)."""
+    # Whoever holds a Dask client has imported Dask, which is slow and optional for the rest.
+    dask = sys.modules.get("distributed")
+    if dask and isinstance(executor, dask.Client):
+        executor = executor.get_executor()
+    if not (dask and isinstance(executor, dask.cfexecutor.ClientExecutor)):
+        return executor.submit, getattr(executor, "_max_workers", 1)
+
+    def submit(probe: Callable[[Any], Any], subject: Any) -> Future[Any]:
+        # Dask merges equal calls unless told not to, and looks for tasks inside arguments.
+        future: Future[Any] = executor.submit(partial(probe, subject), pure=False)
+        return future
+
+    return submit, max(sum(executor._client.nthreads().values()), 1)

@@ -1,0 +1,171 @@
+"""Searches on a real cluster of two worker processes on loopback."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+from distributed import Client, LocalCluster
+
+from noisect import find_change
+from noisect.running.executors import adapt
+from tests.repos import Repo
+
+NOISECT = [sys.executable, "-c", "from noisect.cli.main import main; main()"]
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+# Without this, Dask serves its health checks on port 8787 of every interface.
+LOOPBACK["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+
+
+@pytest.fixture(scope="module")
+def temp(tmp_path_factory):
+    return tmp_path_factory.mktemp("workers")
+
+
+@pytest.fixture(scope="module")
+def cluster(temp):
+    with LocalCluster(n_workers=2, env={"TMPDIR": str(temp)}, **LOOPBACK) as cluster:
+        yield cluster
+
+
+@pytest.fixture(autouse=True)
+def _elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+def start(cluster, words, *command):
+    verb, *options = words.split()
+    shared = ["--scheduler", cluster.scheduler_address, "--json", "--seed", "1"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*NOISECT, verb, *shared, *options, *command], **pipes)
+
+
+def finish(process):
+    with process:
+        try:
+            output, errors = process.communicate(timeout=45)
+        finally:
+            process.kill()
+    assert "Traceback" not in errors, errors
+    return json.loads(output or "{}"), errors
+
+
+def search(*arguments):
+    return finish(start(*arguments))
+
+
+def answers(result):
+    with closing(sqlite3.connect(result["journal"])) as journal:
+        return [json.loads(answer) for (answer,) in journal.execute("SELECT answer FROM answers")]
+
+
+def test_bisect_survives_a_killed_worker(cluster, temp, tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "my project")
+    commits = [repo.commit(str(n), {"n": str(n)}) for n in range(8)]
+    repo.git("tag", "-a", "v1", "-m", "v1", commits[0])
+    log = tmp_path / "log"
+    # The test's parent is the worker. One run kills it, and fails at a commit that is good.
+    check = f"""#!/bin/sh
+        git describe && git rev-parse --git-common-dir >> {tmp_path}/repositories || exit 200
+        if [ $(cat built) -lt 5 ] && [ $(wc -l < {log}) -ge 3 ] && mkdir {tmp_path}/killed; then
+            kill -9 $PPID; exit 1
+        fi
+        echo $(cat built) >> {log}
+        test $(cat built) -lt 5
+    """
+    repo.write({"check": check})
+    log.touch()
+    monkeypatch.chdir(repo.path)
+    result, errors = search(cluster, "bisect --good v1 --build", "cp n built", "--", "./check")
+    assert result.get("culprit") == commits[5], errors
+    assert (tmp_path / "killed").exists()
+    ran = [int(n) >= 5 for n in log.read_text().split()]
+    for answer in (True, False):
+        assert 0 <= ran.count(answer) - answers(result).count(answer) <= 2
+    assert str(repo.path) not in (tmp_path / "repositories").read_text()
+    assert repo.worktrees == 0
+
+
+@pytest.mark.parametrize("script", ["! echo {} | grep -qw c", "! grep -qx c {file}"])
+def test_which(cluster, tmp_path, script):
+    (tmp_path / "items").write_text("a\nb\nc\nd\n")
+    result, errors = search(cluster, "which --items items -- sh -c", f"test -e items && {script}")
+    assert result.get("culprit") == "c", errors
+
+
+def test_odd(cluster, tmp_path):
+    (tmp_path / "arms").write_text("a\nb\nc\nd\n")
+    result, errors = search(cluster, "odd --arms arms -- test {} != b")
+    assert result.get("culprit") == "b", errors
+
+
+def test_measurements_stay_on_one_worker_after_a_resume(cluster, tmp_path):
+    command = ["--", "sh", "-c", "echo $PPID >> workers; echo {}"]
+    words = "root --between 1 64 --target 20.5 --metric --jobs 2"
+    assert search(cluster, f"{words} --budget 4", *command)[0]["tests"] == 4
+    assert len(set((tmp_path / "workers").read_text().split())) == 1
+    (machine,) = tmp_path.glob("state/noisect/root-*/output-1/machine")
+    here = machine.read_text()
+    machine.write_text("another")
+    impatient = "import noisect.probes.cluster.dispatch as d; d._PATIENCE_SECONDS = 0.3; "
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(globals(), "NOISECT", [*NOISECT[:2], impatient + NOISECT[2]])
+        assert "was measured on another" in search(cluster, words, *command)[1]
+    machine.write_text(here)
+    result, errors = search(cluster, words, *command)
+    assert result.get("culprit") == 21, errors
+
+
+def test_a_lost_scheduler_ends_with_a_message_and_the_search_resumes(cluster, tmp_path):
+    script = (
+        "echo >> log; until [ $(wc -l < log) -lt 4 -o -e go ]; do sleep .1; done; test {} -ge 9"
+    )
+    words = "root --between 1 16 -- sh -c"
+    with LocalCluster(n_workers=1, **LOOPBACK) as doomed:
+        (log := tmp_path / "log").touch()
+        process = start(doomed, words, script)
+        while log.stat().st_size < 4 and process.poll() is None:
+            time.sleep(0.05)
+        doomed.sync(doomed.scheduler.close)
+        try:
+            errors = finish(process)[1]
+        finally:
+            (tmp_path / "go").touch()
+    assert "The scheduler was lost" in errors
+    assert process.returncode == 2
+    result, errors = search(cluster, words, script)
+    assert "Resuming after 3 tests" in errors
+    assert result["culprit"] == 9
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "bisect --good v1 --in-place -- true",
+        "bisect --values list --build make -- true",
+        "which --pytest test_a",
+        "odd --arms arms --setup true -- true",
+    ],
+)
+def test_refusals(cluster, words):
+    assert "Leave out that or --scheduler" in search(cluster, words)[1]
+
+
+@pytest.mark.parametrize("own_executor", [False, True])
+def test_every_trial_of_a_library_search_runs(cluster, tmp_path, own_executor):
+    def probe(version):
+        (tmp_path / os.urandom(8).hex()).touch()
+        return version >= 1
+
+    with Client(cluster, set_as_default=False) as client:
+        client.wait_for_workers(2)
+        executor = client.get_executor() if own_executor else client
+        assert adapt(executor)[1] == 2
+        result = find_change(probe, range(3), executor=executor, seed=1)
+    assert result.culprit == 1
+    assert len(list(tmp_path.iterdir())) >= result.tests > 3
