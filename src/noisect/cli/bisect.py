@@ -49,6 +49,15 @@ _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep"]
     metavar="PATH-OR-TEXT",
     help="Look first at commits that touch or mention this.",
 )
+@click.option("--history", metavar="TABLE", help="Start from these past results, such as CI's.")
+@click.option(
+    "--history-version",
+    metavar="COLUMN",
+    help="Its column of commits or values.  [default: commit]",
+)
+@click.option(
+    "--history-result", metavar="COLUMN", help="Its column of results.  [default: result]"
+)
 @click.option(
     "--build", metavar="SCRIPT", help="Run this in a shell once a checkout; skip if it fails."
 )
@@ -93,7 +102,17 @@ def bisect(values: str | None, min_effect: str | None, **arguments: Any) -> None
       noisect bisect --good v1.2 -- pytest -x tests/test_io.py
       noisect bisect --good v1.2 --build make --time -- ./bench
     """
-    arguments["min_effect"] = _effect(min_effect, arguments["reading"].kind != "failure")
+    measured = arguments["reading"].kind != "failure"
+    arguments["min_effect"] = _effect(min_effect, measured)
+    columns = {f"{part}_column": arguments.pop(f"history_{part}") for part in ("version", "result")}
+    if arguments["history"] is not None:
+        from noisect.cli.past import PastResults
+
+        arguments["history"] = PastResults(
+            arguments["history"], commits=values is None, measured=measured, **columns
+        )
+    elif any(columns.values()):
+        raise click.UsageError("--history-version and --history-result need --history.")
     if values is None:
         if not arguments["good"]:
             raise click.UsageError("Name a commit from before the change with --good.")

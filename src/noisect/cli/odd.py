@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from noisect.cli.options import SearchOptions, reading_options, search_options, share
+from noisect.cli.options import EXIT_CODES, SearchOptions, reading_options, search_options, share
 
 if TYPE_CHECKING:
     from noisect.probes.readings import Reading
 
 _FAMILIES = ["bernoulli", "poisson", "exponential", "gaussian"]
 _NOT_WITH_FAMILY = ["worse", "tolerance", "min_effect", "find_all"]
+_WITH_TABLE = [*_NOT_WITH_FAMILY, "table", "arm", "value", "confidence", "json"]
 
 
 @click.command(
@@ -22,9 +23,10 @@ _NOT_WITH_FAMILY = ["worse", "tolerance", "min_effect", "find_all"]
     context_settings={"allow_interspersed_args": False},
     options_metavar="--arms FILE [OPTIONS] --",
 )
-@click.option(
-    "--arms", required=True, metavar="FILE", help="The names to compare, one a line; - for stdin."
-)
+@click.option("--arms", metavar="FILE", help="The names to compare, one a line; - for stdin.")
+@click.option("--table", metavar="TABLE", help="Judge these readings, and run nothing.")
+@click.option("--arm", metavar="COLUMN", help="With --table, the column of names.")
+@click.option("--value", metavar="COLUMN", help="With --table, the column of readings.")
 @reading_options
 @click.option(
     "--worse",
@@ -69,8 +71,8 @@ _NOT_WITH_FAMILY = ["worse", "tolerance", "min_effect", "find_all"]
     help="With --family, the chance of choosing the arm anew.  [default: 1]",
 )
 @search_options
-@click.argument("command", nargs=-1, required=True, metavar="COMMAND...")
-def odd(**arguments: Any) -> None:
+@click.argument("command", nargs=-1, metavar="COMMAND...")
+def odd(table: str | None, arm: str | None, value: str | None, **arguments: Any) -> None:
     """Find the arm on which COMMAND is slower, reads worse or fails more than on the rest.
 
     {} in COMMAND stands for the arm. Without --time or --metric, exit 0 is a pass and 1 to 124 a
@@ -80,8 +82,23 @@ def odd(**arguments: Any) -> None:
     \b
     Example:
       noisect odd --arms hosts.txt --time -- ssh {} ./probe
+      noisect odd --table latencies.csv --arm host --value ms
     """
-    _check_together(click.get_current_context(), arguments)
+    context = click.get_current_context()
+    if table is not None:
+        for option in context.command.params:
+            source = context.get_parameter_source(option.name or "")
+            if option.name not in _WITH_TABLE and source == click.core.ParameterSource.COMMANDLINE:
+                extra = "COMMAND" if option.name == "command" else option.opts[0]
+                raise click.UsageError(f"--table runs no tests. Leave out {extra}.")
+        _check_together(context, arguments)
+        question = {name: arguments[name] for name in ("worse", "tolerance", "min_effect")}
+        sys.exit(run_table(table, arm, value, arguments["options"], **question))
+    if arm or value:
+        raise click.UsageError("--arm and --value need --table. For a list of names, use --arms.")
+    if arguments["arms"] is None or not arguments["command"]:
+        raise click.UsageError("Give --arms FILE and a COMMAND to run, or --table with readings.")
+    _check_together(context, arguments)
     sys.exit(run_odd(**arguments))
 
 
@@ -168,6 +185,32 @@ def run_odd(
         say(f"Comparing {counted(len(names), 'arm')}.")
         result: Any = opened.run(search, test, report)
         return opened.conclude(result, report)
+
+
+def run_table(
+    table: str, arm: str | None, value: str | None, options: SearchOptions, **question: Any
+) -> int:
+    """Print the verdict on the readings in the file `table`, and give the exit code."""
+    from noisect.probes import cells
+    from noisect.probes.tables import Wanted, read_table
+    from noisect.report.base import as_json
+    from noisect.report.odd_table import table_words
+    from noisect.report.text import printable
+    from noisect.searches.odd_table import judge_table
+
+    names, column = read_table(
+        table, Wanted([arm or "arm"], "--arm"), Wanted([value or "value"], "--value")
+    )
+    pass_fail = cells.holds_outcomes(column)
+    readings = cells.outcomes(column) if pass_fail else cells.numbers(column)
+    result = judge_table(
+        cells.names(names), readings, pass_fail=pass_fail, confidence=options.confidence, **question
+    )
+    if options.json:
+        click.echo(as_json(result))
+    else:
+        click.echo(printable(table_words(result, table, len(readings))))
+    return EXIT_CODES[result.verdict]
 
 
 def _published(family: str, names: list[str], gamma: float, confidence: float, **more: Any) -> Any:
