@@ -1,0 +1,76 @@
+"""A plan, in words and as JSON."""
+
+import json
+from dataclasses import asdict
+
+from noisect.report.text import counted, duration
+from noisect.running.estimate import Cost, Estimate
+from noisect.running.scenario import Scenario
+
+_NOUNS = {"bisect": "commit", "which": "item", "odd": "arm"}
+_DAY = 86400
+
+
+def plan_words(scenario: Scenario, plan: Estimate, test_time: float | None) -> str:
+    def row(label: str, cost: Cost) -> str:
+        time = f"  {_about(cost.time * test_time)}" if test_time else ""
+        return f"  {label:<20}{_rounded(cost.tests):>11,} tests{time}"
+
+    if scenario.noise is None:
+        levels = f"failing {_percent(scenario.before)} of runs, or {_percent(scenario.after)}"
+        levels += " with the culprit"
+    else:
+        levels = f"one of them {_percent(scenario.after / scenario.before - 1)} worse"
+        levels += f", with noise of {_percent(scenario.noise)}"
+    limit = "D* is" if scenario.kind == "odd" else "a test gives at most"
+    lines = [
+        f"{counted(scenario.candidates, _NOUNS[scenario.kind])}, {levels}; "
+        f"{counted(scenario.jobs, 'job')}, {_percent(scenario.confidence)} confidence.",
+        "",
+        row("Typical", plan.typical),
+        row("9 in 10 end within", plan.slow),
+        row("With no culprit", plan.none),
+        "",
+        f"No method can average under {counted(plan.floor, 'test')}: "
+        f"{limit} {plan.bits_a_test:.2g} bits.",
+    ]
+    if scenario.kind == "odd":
+        lines.append("That is the cost of being sure; coming upon the arm costs more.")
+    if scenario.is_slight:
+        lines.append('So slight a change may end as "no culprit", unless you lower --min-effect.')
+    if not test_time:
+        lines.append("Give --test-time to see how long it takes.")
+    return "\n".join(lines)
+
+
+def plan_json(scenario: Scenario, plan: Estimate, test_time: float | None) -> str:
+    costs = {"typical": plan.typical, "p90": plan.slow, "none": plan.none}
+    return json.dumps(
+        {
+            **asdict(scenario),
+            "floor": plan.floor,
+            "bits_a_test": plan.bits_a_test,
+            "slight": scenario.is_slight,
+            **{
+                name: {"tests": cost.tests, "seconds": test_time and cost.time * test_time}
+                for name, cost in costs.items()
+            },
+        }
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def _rounded(number: float) -> int:
+    """Two significant digits, which is all that the estimate has."""
+    return round(float(f"{number:.2g}"))
+
+
+def _about(seconds: float) -> str:
+    if seconds >= 2 * _DAY:
+        return f"{_rounded(seconds / _DAY):,} days"
+    if seconds >= 600:
+        return duration(60 * round(seconds / 60)).removesuffix(" 0 s")
+    return duration(max(seconds, 1))
