@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from noisect.beliefs.arms import Case
+from noisect.noise.scales import PassFail
 from noisect.searches.fleet import Fleet, Role, Slot
 
 _REFERENCES, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 4, 8, 32
@@ -92,6 +93,8 @@ class Rounds:
         size = fleet.cases[0].size if fleet.cases else _SIZE_GUESS
         block = (2.5 if self._duel else 1) * math.sqrt(switch_cost) / size
         block = min(max(round(block), 1), _LONGEST_BLOCK)
+        if isinstance(fleet.scale, PassFail):  # A bet on a rate gains no more from a longer visit.
+            block = 1
         arms = list(roles)
         rng.shuffle(arms)
         for arm in arms:
