@@ -48,7 +48,7 @@ class _Method:
 
     @property
     def identity(self) -> dict[str, Any]:
-        chosen = {"build": self.build, "all": self.find_all, "strict": self.strict}
+        chosen: dict[str, Any] = {"build": self.build, "all": self.find_all, "strict": self.strict}
         chosen["history"] = self.history and self.history.identity
         chosen = {name: value for name, value in chosen.items() if value}
         return {"command": self.command, **chosen, **self.reading.identity}

@@ -7,11 +7,18 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
+import psutil
 import pytest
+from click.testing import CliRunner
 from distributed import Client, LocalCluster
 
 from noisect import find_change
+from noisect.cli.main import noisect
+from noisect.errors import NoisectError
+from noisect.probes.cluster.runner import SameFolder
+from noisect.probes.scripts import script_digests
 from noisect.running.executors import adapt
 from tests.repos import Repo
 
@@ -64,7 +71,7 @@ def answers(result):
         return [json.loads(answer) for (answer,) in journal.execute("SELECT answer FROM answers")]
 
 
-def test_bisect_survives_a_killed_worker(cluster, temp, tmp_path, monkeypatch):
+def test_bisect_survives_a_killed_worker(cluster, tmp_path, monkeypatch):
     repo = Repo(tmp_path / "my project")
     commits = [repo.commit(str(n), {"n": str(n)}) for n in range(8)]
     repo.git("tag", "-a", "v1", "-m", "v1", commits[0])
@@ -126,21 +133,54 @@ def test_a_lost_scheduler_ends_with_a_message_and_the_search_resumes(cluster, tm
         "echo >> log; until [ $(wc -l < log) -lt 4 -o -e go ]; do sleep .1; done; test {} -ge 9"
     )
     words = "root --between 1 16 -- sh -c"
-    with LocalCluster(n_workers=1, **LOOPBACK) as doomed:
-        (log := tmp_path / "log").touch()
-        process = start(doomed, words, script)
+    serve = (
+        "from distributed import LocalCluster\n"
+        f"cluster = LocalCluster(n_workers=1, processes=False, protocol='tcp', **{LOOPBACK})\n"
+        "print(cluster.scheduler_address, flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    (log := tmp_path / "log").touch()
+    with subprocess.Popen([sys.executable, "-c", serve], env=env, **pipes) as doomed:
+        address = doomed.stdout.readline().strip()
+        process = start(SimpleNamespace(scheduler_address=address), words, script)
         while log.stat().st_size < 4 and process.poll() is None:
             time.sleep(0.05)
-        doomed.sync(doomed.scheduler.close)
-        try:
-            errors = finish(process)[1]
-        finally:
-            (tmp_path / "go").touch()
+        doomed.kill()
+    (tmp_path / "go").touch()
+    errors = finish(process)[1]
     assert "The scheduler was lost" in errors
     assert process.returncode == 2
     result, errors = search(cluster, words, script)
     assert "Resuming after 3 tests" in errors
     assert result["culprit"] == 9
+
+
+def test_an_interruption_leaves_nothing_on_the_workers(cluster, temp, tmp_path):
+    (pids := tmp_path / "pids").touch()
+    process = start(cluster, "root --between 1 9 -- sh -c", "echo $$ >> pids; sleep 30; echo {}")
+    while not pids.read_text() and process.poll() is None:
+        time.sleep(0.05)
+    process.terminate()
+    assert "Interrupted" in finish(process)[1]
+    assert not any(psutil.pid_exists(int(pid)) for pid in pids.read_text().split())
+    assert not list(temp.glob("noisect-*"))
+
+
+def test_an_error_on_a_worker_brings_its_log_home(cluster, tmp_path):
+    (tmp_path / "values").write_text("a\nb\n")
+    errors = search(cluster, "bisect --values values -- sh -c", "echo oops {}; exit 200")[1]
+    assert "exited with 200" in errors
+    assert (tmp_path / errors.partition("Its output is in ")[2].strip()).read_text()[:4] == "oops"
+
+
+def test_a_worker_with_another_script_is_refused(tmp_path):
+    (script := tmp_path / "check.sh").write_text("true")
+    ours = {str(path): digest for path, digest in script_digests([str(script)], tmp_path).items()}
+    assert SameFolder(tmp_path, ours)(None) == tmp_path
+    script.write_text("false")
+    with pytest.raises(NoisectError, match="is missing or differs"):
+        SameFolder(tmp_path, ours)(None)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +193,22 @@ def test_a_lost_scheduler_ends_with_a_message_and_the_search_resumes(cluster, tm
     ],
 )
 def test_refusals(cluster, words):
-    assert "Leave out that or --scheduler" in search(cluster, words)[1]
+    verb, *rest = words.split()
+    done = CliRunner().invoke(noisect, [verb, "--scheduler", cluster.scheduler_address, *rest])
+    assert "Leave out that or --scheduler" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [({".gitmodules": ""}, "submodules"), ({"a/.gitattributes": "* filter=lfs"}, "Git LFS")],
+)
+def test_content_outside_the_history_is_refused(cluster, tmp_path, monkeypatch, files, cause):
+    repo = Repo(tmp_path / "project")
+    good = repo.commit("Start")
+    repo.commit("End", files)
+    monkeypatch.chdir(repo.path)
+    words = ["bisect", "--scheduler", cluster.scheduler_address, "--good", good, "true"]
+    assert f"These commits have {cause}" in CliRunner().invoke(noisect, words).stderr
 
 
 @pytest.mark.parametrize("own_executor", [False, True])

@@ -9,12 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from noisect.errors import InputError, NoisectError
-from noisect.probes.cluster.runner import ClusterRunner
-from noisect.probes.cluster.sites import Site
+from noisect.probes.cluster.runner import ClusterRunner, SameFolder
+from noisect.probes.cluster.sites import CHECKOUTS, Site, repository_at
 from noisect.probes.git.checkouts import Worktrees
 from noisect.probes.git.relocation import Relocation
 from noisect.probes.git.repository import GitError, Repository, git
 from noisect.probes.readings import Reading
+from noisect.probes.scripts import script_digests
 from noisect.probes.versions import VersionProbe
 from noisect.running.loop import Trial
 
@@ -42,10 +43,16 @@ class ClusterCommits:
         self._unbuilt: set[str] = set()
         self.switch_cost = 0.0
         self.ready = runner.dispatcher.ready
+        words = [*command, *filter(None, [build])]
+        outside = {
+            str(path): digest
+            for path, digest in script_digests(words, repo.cwd).items()
+            if not path.is_relative_to(repo.root)
+        }
         with TemporaryDirectory(prefix="noisect-") as folder:
             scratch = Path(folder).resolve()
             tree = scratch / "tree"
-            moved = Relocation(repo, [*command, *filter(None, [build])], scratch)
+            moved = Relocation(repo, words, scratch)
             self.notes = moved.notes()
             added = {Path(path).relative_to(tree): Path(path) for path in moved.furnish(tree, [])}
             links = {name: path.readlink() for name, path in added.items() if path.is_symlink()}
@@ -67,6 +74,7 @@ class ClusterCommits:
                     if name not in links
                 },
                 links=links,
+                check_outside=SameFolder(Path(repo.root.anchor), outside),
                 words=moved.argv(tree),
                 builds=bool(build),
                 spare=spare,
@@ -132,6 +140,7 @@ class _Shipment:
     stand_in: str
     files: dict[Path, tuple[bytes, int]]
     links: dict[Path, Path]
+    check_outside: SameFolder
     words: list[str]
     builds: bool
     spare: int
@@ -141,12 +150,13 @@ class _Shipment:
     def unpack(self, site: Site) -> "_Bench":
         from distributed import get_worker
 
-        root = site.directory / "checkout" / self.name
+        self.check_outside(site)
+        root = site.directory / CHECKOUTS / self.name
         self._restore_history(root)
         self._restore_untracked(root)
         words = [word.replace(self.stand_in, str(root)) for word in self.words]
         build = words.pop() if self.builds else None
-        repo = Repository(root, root / self.folder, root / ".git", root / ".git")
+        repo = repository_at(root, self.folder)
         slots = get_worker().state.nthreads + self.spare
         trees = site.cleanup.enter_context(Worktrees(repo, words, site.directory, slots, build))
         said: list[str] = []
