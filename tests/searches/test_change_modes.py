@@ -152,3 +152,9 @@ def test_versions_that_are_ready_cost_no_switch():
         return len(set(asked))
 
     assert visited(lambda: range(0, 1025, 2)) > visited(None)
+
+
+@pytest.mark.parametrize("workers", [2, 8])
+def test_several_workers_reach_none_too(workers):
+    runs = [search(Flake(0.5, 0.5, 2), seed, workers, budget=5000) for seed in range(60)]
+    assert sum(run.wrong for run in runs) <= most_errors(60)

@@ -38,6 +38,7 @@ class Inquiry(ABC, Generic[Now]):
         self._terms: tuple[Weights, tuple[int, int]] | None = None
         self._now: Now | None = None
         self._verdict: Verdict | None = None
+        self._unjudged = False
         self._plan: Plan | None = None
 
     @property
@@ -54,7 +55,7 @@ class Inquiry(ABC, Generic[Now]):
     def verdict(self) -> Verdict:
         """The stop rule, which is put to the answers only between plans."""
         if self._verdict is None:
-            self._verdict = self._judge(self.now)
+            self._verdict, self._unjudged = self._judge(self.now), False
         return self._verdict
 
     def add(self, position: int, answer: Any) -> None:
@@ -64,7 +65,7 @@ class Inquiry(ABC, Generic[Now]):
             self.skipped[position] += 1
         else:
             self.evidence.add(position, answer)
-            self._now = None
+            self._now, self._unjudged = None, True
             plan = self._plan
             if not plan or plan.repeats <= 0 or plan.surprised_by(answer):
                 self.reconsider()
@@ -89,6 +90,8 @@ class Inquiry(ABC, Generic[Now]):
             if workers.held:
                 now = self.evidence.assess(*self._current_terms(), early=workers.held)
             self._plan = plan = self._make_plan(now, workers, rng)
+            if self._unjudged:  # With several workers, every answer may arrive in mid-plan.
+                self._verdict = None
         plan.repeats -= 1
         return plan.position
 
