@@ -15,8 +15,9 @@ from noisect.report.text import counted
 from noisect.running.journal import Journal, Record
 from noisect.searches.base import Search
 
-MOST_OUTCOMES = 30_000
-MOST_MEASUREMENTS = 1_000
+MOST_OUTCOMES = 100_000
+MOST_MEASUREMENTS = 100  # More steer no better, and take longer to overrule if they are stale.
+MOST_VERSIONS = 1_000  # Each one with an answer slows the choice of every test.
 
 _SHORTEST_HASH = 7  # A shorter one from outside the range would too often match one inside.
 _COMMITS = ["commit", "sha", "hash", "commit sha", "commit hash", "commit id", "head sha"]
@@ -56,9 +57,12 @@ class PastResults:
         known = self._commits_named(versions) if self._commits else self._values_named(versions)
         inside = [row for row, name in enumerate(names) if name in known]
         usable = [row for row in inside if not math.isnan(self._answers[row])]
+        kept = set(_thinned(sorted({known[names[row]] for row in usable}), MOST_VERSIONS))
         most = MOST_MEASUREMENTS if self._measured else MOST_OUTCOMES
-        # Blind to the results, so that it biases nothing, and the same when a search is resumed.
-        rows = sorted(Random(0).sample(usable, most)) if len(usable) > most else usable
+        rows = _thinned([row for row in usable if known[names[row]] in kept], most)
+        # A CI that retries until it is green records only passes, which would clear any flake.
+        all_green = rows and not self._measured and not any(self._answers[row] for row in rows)
+        rows = [] if all_green else rows
         if not journal.records():
             answer = float if self._measured else bool
             journal.extend(
@@ -74,7 +78,9 @@ class PastResults:
             say(f"Left out {counted(outside, 'row')} outside the range, such as {example[:60]!r}.")
         if empty := len(inside) - len(usable):
             say(f"Left out {counted(empty, 'row')} with no result.")
-        if spare := len(usable) - len(rows):
+        if all_green:
+            say(f"Left out {counted(len(usable), 'row')} with no failure: retries may hide them.")
+        elif spare := len(usable) - len(rows):
             say(f"Left out {counted(spare, 'row')} at random, to start sooner.")
         if rows and self._measured:
             say("They only steer the search, and should be in the unit that COMMAND gives.")
@@ -101,3 +107,8 @@ class PastResults:
             if matches:
                 known[name] = matches[0]
         return known
+
+
+def _thinned(items: list[Any], most: int) -> list[Any]:
+    """Blind to the results, so that it biases nothing, and the same when a search is resumed."""
+    return sorted(Random(0).sample(items, most)) if len(items) > most else items

@@ -23,6 +23,7 @@ MOST_BYTES = 1 << 30
 MOST_ROWS = 10_000_000
 _HEADER_WITHIN = 100
 _SEPARATORS = "\t;,|"
+_FOOTERS = {"total", "grand total", "sum", "average", "mean"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 Rows = Iterator[tuple[int, Sequence[str]]]
@@ -71,7 +72,7 @@ def read_table(source: str, names: Wanted, results: Wanted) -> tuple[Column, Col
         raise InputError(f"{label} is not a table. Save it as CSV in UTF-8, or as xlsx.")
     lines = io.StringIO(text, newline="")
     top = list(islice(lines, _HEADER_WITHIN))
-    if re.match(r'\s*\{\s*"', text):
+    if any(re.match(r'[\s\[]*\{\s*("|$)', line) for line in top[:3]):
         return _columns(_objects(chain(top, lines), label, names, results), label, names, results)
     separator = _separator(top, names, results)
     reader = csv.reader(chain(top, lines), delimiter=separator, skipinitialspace=True, strict=True)
@@ -194,6 +195,12 @@ def _columns(
             second.cells.append(result)
     if next(rows, None):
         raise InputError(f"{label} has over {MOST_ROWS:,} rows. Keep only the latest.")
+    if (
+        numbers
+        and first.cells[-1].casefold() in _FOOTERS
+        and first.cells.count(first.cells[-1]) == 1
+    ):
+        del numbers[-1], first.cells[-1], second.cells[-1]
     if not numbers:
         raise InputError(f"{label} has no rows below its header. Check that it is the table.")
     if "" in first.cells:
