@@ -84,4 +84,4 @@ def test_past_measurements_steer_and_do_not_decide(noisect, tmp_path):
     assert helped["culprit"] == "5"
     assert 0 < helped["tests"] < search()["tests"]
     misled = step_at(2)
-    assert misled["culprit"] == "5" or misled["verdict"] == "undecided"
+    assert misled["culprit"] == "5"

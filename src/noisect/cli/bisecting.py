@@ -213,6 +213,10 @@ class _Search:
 
         self._opened, self._method = opened, method
         self._size = counted(len(versions) - 1, noun)
+        if method.history and method.measured:
+            past = method.history.suspects(versions, parents)
+            hinted = zip(versions, weights or [0.0] * len(versions), strict=True)
+            weights = [weight + (version in past) for version, weight in hinted]
         self._search = ChangeSearch(
             versions,
             parents=parents,
@@ -224,7 +228,7 @@ class _Search:
             switch_cost=method.switch_cost or 0,
             **opened.settings,
         )
-        if method.history:
+        if method.history and not method.measured:
             method.history.enter(opened.journal, versions, self._search)
         command = shlex.join(method.command)
         self.report = ChangeReport(self._search, describe, command, noun, method.reading.kind)

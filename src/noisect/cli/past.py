@@ -14,9 +14,10 @@ from noisect.report.progress import say
 from noisect.report.text import counted
 from noisect.running.journal import Journal, Record
 from noisect.searches.base import Search
+from noisect.searches.change import ChangeSearch
 
 MOST_OUTCOMES = 100_000
-MOST_MEASUREMENTS = 100  # More steer no better, and take longer to overrule if they are stale.
+MOST_MEASUREMENTS = 500  # More steer no better.
 MOST_VERSIONS = 1_000  # Each one with an answer slows the choice of every test.
 
 _SHORTEST_HASH = 7  # A shorter one from outside the range would too often match one inside.
@@ -52,7 +53,23 @@ class PastResults:
         self.identity = hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
     def enter(self, journal: Journal, versions: Sequence[str], search: Search[Any, Any]) -> None:
-        """Put the rows in range into the journal, unless an earlier run did."""
+        """Put past passes and failures into the journal, unless an earlier run did."""
+        rows = self._rows(versions)
+        if not journal.records():
+            journal.extend(
+                Record(number, version, bool(failed), None, None)
+                for number, (version, failed) in enumerate(rows)
+            )
+        # Restoring counts each record as a test, but these were not run and cost no budget.
+        search.tests -= len(rows)
+
+    def suspects(self, versions: Sequence[str], parents: Any) -> set[str]:
+        """Where past measurements put the step. They were taken elsewhere, so they only hint."""
+        past = ChangeSearch(versions, parents=parents, metric=True)
+        past.restore((number, *row) for number, row in enumerate(self._rows(versions)))
+        return set(past.result.candidates)
+
+    def _rows(self, versions: Sequence[str]) -> list[tuple[str, float]]:
         names = self._names.cells
         known = self._commits_named(versions) if self._commits else self._values_named(versions)
         inside = [row for row, name in enumerate(names) if name in known]
@@ -63,14 +80,6 @@ class PastResults:
         # A CI that retries until it is green records only passes, which would clear any flake.
         all_green = rows and not self._measured and not any(self._answers[row] for row in rows)
         rows = [] if all_green else rows
-        if not journal.records():
-            answer = float if self._measured else bool
-            journal.extend(
-                Record(number, known[names[row]], answer(self._answers[row]), None, None)
-                for number, row in enumerate(rows)
-            )
-        # Restoring counts each record as a test, but these were not run and cost no budget.
-        search.tests -= len(rows)
 
         say(f"Using {len(rows):,} of {counted(len(names), 'row')} of {self._names.source}.")
         if outside := len(names) - len(inside):
@@ -83,12 +92,13 @@ class PastResults:
         elif spare := len(usable) - len(rows):
             say(f"Left out {counted(spare, 'row')} at random, to start sooner.")
         if rows and self._measured:
-            say("They only steer the search, and should be in the unit that COMMAND gives.")
+            say("They only steer the search: the verdict rests on fresh runs.")
         elif rows:
             say(
                 "They count as runs of COMMAND. That assumes the same test in an unchanged "
                 "environment, and a row for every attempt, failed retries included."
             )
+        return [(known[names[row]], float(self._answers[row])) for row in rows]
 
     def _values_named(self, versions: Sequence[str]) -> dict[str, str]:
         spellings = Counter(version.casefold() for version in versions)
