@@ -12,6 +12,8 @@ from noisect.beliefs.crossing import Crossing, Readings
 # The runs of readings that could mislead act like about this many separate tests.
 # Near the root they are many, and at the ends of the bracket few.
 _LOOKS, _END_LOOKS = 500, 40
+# Past this many tests the curve is likely flat at its root, where most runs can mislead.
+_LONG_SEARCH = 10_000
 # Scores for steering: a crossing worth following, and the bounds that frame the estimate.
 _FOLLOW, _FRAME = 2.0, 4.2
 _REACH = 0.32
@@ -20,7 +22,8 @@ _REACH = 0.32
 class Survey:
     def __init__(self, readings: Readings, noisy: bool, confidence: float) -> None:
         self._readings, self._confidence = readings, confidence
-        self.score = NormalDist().inv_cdf(1 - (1 - confidence) / _LOOKS)
+        looks = _LOOKS * max(1, readings.counts.sum() / _LONG_SEARCH) ** 1.5
+        self.score = NormalDist().inv_cdf(1 - (1 - confidence) / looks)
         self._end_score = NormalDist().inv_cdf(1 - (1 - confidence) / _END_LOOKS)
         self._ends = readings.scores(readings.counts, readings.sums, readings.squares)[[0, -1]]
         signs = np.sign(readings.sums)
