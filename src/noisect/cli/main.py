@@ -12,7 +12,7 @@ import click
 from noisect.errors import NoisectError
 
 # Each is the function of that name in noisect.cli.<name>, which imports the heavy parts when run.
-_COMMANDS = ["bisect", "which", "odd", "root", "locate", "demo"]
+_COMMANDS = ["bisect", "which", "odd", "root", "locate", "plan", "report", "demo"]
 
 ERROR = 2
 INTERRUPTED = 130

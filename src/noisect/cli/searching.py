@@ -12,7 +12,7 @@ import click
 from platformdirs import user_state_path
 
 from noisect.cli.options import EXIT_CODES, SearchOptions
-from noisect.cli.report import remember, write_report
+from noisect.cli.report import remember, remember_verdict, write_report
 from noisect.probes.command import CommandRunner
 from noisect.report.base import Report, as_json
 from noisect.report.progress import progress_for, say
@@ -155,6 +155,7 @@ class OpenSearch:
             self._journal.finish(result.verdict)
         else:
             say(f"{_how_to_go_on(self._options)}{self._limit_reached}.")
+        remember_verdict(self._journal, report.words(result, None))
         if self._options.report:
             write_report(self._journal.path, Path(self._options.report))
         return EXIT_CODES[result.verdict]

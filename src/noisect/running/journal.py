@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from noisect.errors import NoisectError
+from noisect.errors import InputError, NoisectError
 from noisect.running.loop import Trial
 from noisect.searches.base import Question
 
@@ -38,6 +38,15 @@ CREATE TABLE answers (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# Nothing but reports reads this table, so a journal of format 1 may lack it.
+_NOTES = """
+CREATE TABLE IF NOT EXISTS notes (
+    search INTEGER NOT NULL REFERENCES searches,
+    name TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (search, name)
+)
+"""
 
 
 class Record(NamedTuple):
@@ -46,6 +55,57 @@ class Record(NamedTuple):
     answer: Any
     seconds: float | None
     output: str | None  # relative to the journal's directory
+
+
+class SavedSearch(NamedTuple):
+    """A journal's last search as it stood at one moment. `verdict` is None until it finishes."""
+
+    path: Path
+    kind: str
+    identity: dict[str, Any]
+    seed: int
+    verdict: str | None
+    notes: dict[str, Any]
+    records: list[Record]
+
+
+def read_journal(path: Path) -> SavedSearch:
+    """Read without the lock, so that a search may be running meanwhile."""
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
+            db.execute("BEGIN")
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT:
+                raise InputError(
+                    f"The journal {path} has format {version}, and this noisect reads up to "
+                    f"{FORMAT}. Upgrade noisect."
+                )
+            [(number, kind, identity, seed, verdict)] = db.execute(
+                "SELECT * FROM searches ORDER BY number DESC LIMIT 1"
+            )
+            notes = {}
+            if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone():
+                rows = db.execute("SELECT name, value FROM notes WHERE search = ?", [number])
+                notes = {name: json.loads(value) for name, value in rows}
+            records = _records(db, number)
+            return SavedSearch(path, kind, json.loads(identity), int(seed), verdict, notes, records)
+    except (sqlite3.Error, ValueError) as error:
+        raise InputError(
+            f"Cannot read {path} as a journal ({error}). Give the journal.sqlite that a search's "
+            "--json names, or its folder."
+        ) from error
+
+
+def _records(db: sqlite3.Connection, search: int) -> list[Record]:
+    rows = db.execute(
+        "SELECT question, key, answer, seconds, output FROM answers"
+        " WHERE search = ? ORDER BY question",
+        [search],
+    )
+    return [
+        Record(question, json.loads(key), json.loads(answer), seconds, output)
+        for question, key, answer, seconds, output in rows
+    ]
 
 
 class Journal:
@@ -91,15 +151,15 @@ class Journal:
     def records(self) -> list[Record]:
         """This search's answers, in the order in which they were asked."""
         with self._explained():
-            rows = self._db.execute(
-                "SELECT question, key, answer, seconds, output FROM answers"
-                " WHERE search = ? ORDER BY question",
-                [self._number],
-            )
-            return [
-                Record(question, json.loads(key), json.loads(answer), seconds, output)
-                for question, key, answer, seconds, output in rows
-            ]
+            return _records(self._db, self._number)
+
+    def note(self, **notes: Any) -> None:
+        """Keep JSON-able facts for reports, in place of earlier ones with the same names."""
+        rows = [(self._number, name, json.dumps(value)) for name, value in notes.items()]
+        with self._explained(), self._db:
+            self._db.execute("BEGIN")
+            self._db.execute(_NOTES)
+            self._db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
 
     def append(self, question: Question[Any], trial: Trial) -> None:
         output = str(trial.output.relative_to(self.directory)) if trial.output else None

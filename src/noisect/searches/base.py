@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from importlib import import_module
 from numbers import Integral, Real
 from typing import Any, Generic, TypeVar
 
@@ -47,6 +48,13 @@ class Result:
     tests: int
     switches: int
     reason: str
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the evidence on matplotlib axes, and return them. Needs noisect[report]."""
+        return import_module("noisect.report.notebook").plot(self, ax)
+
+    def _repr_html_(self) -> str:
+        return str(import_module("noisect.report.notebook").as_html(self))
 
 
 def checked_reading(answer: Any) -> float | None:
