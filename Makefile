@@ -2,13 +2,16 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 RUN := $(UV) run --locked --quiet --python $(PYTHON)
 
-.PHONY: reproduce demo test lint
+.PHONY: bench reproduce demo test lint
 
 demo: $(UV)
 	$(RUN) --no-dev noisect demo
 
 test: $(UV)
 	$(RUN) pytest -q -n auto
+
+bench: $(UV)
+	OPENBLAS_NUM_THREADS=1 $(RUN) --group peers python -m benchmarks.scoreboard $(ONLY) $(if $(DATA),--data "$(DATA)")
 
 lint: $(UV)
 	$(RUN) ruff check
