@@ -11,8 +11,8 @@ from pathlib import Path
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 OPENING = """# Benchmarks
 
-`make bench` runs every command below and writes this page, which takes over an hour on two cores. `make
-bench ONLY=roots` runs one benchmark. `DATA=FOLDER` gives the real series, without which the
+`make bench` runs every command below and writes this page, which takes over an hour on two cores.
+`make bench ONLY=roots` runs one benchmark. `DATA=FOLDER` gives the real series, without which the
 sections that need them are left as they are: `rebench.csv` from ReBenchDB (MIT) and
 `azure_long.csv` from the Azure Public Dataset (CC BY 4.0), each with the columns series, time and
 value.
