@@ -1,5 +1,6 @@
 """The `noisect` command: picks a subcommand, and turns every ending into an exit code."""
 
+import io
 import os
 import signal
 import sys
@@ -79,6 +80,8 @@ def launch(program: click.Group, name: str) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, interrupt)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A commit's subject may be in any script.
     program(prog_name=name)
 
 
@@ -87,6 +90,7 @@ def _leave(code: int, *sentences: str) -> NoReturn:
 
     try:
         click.echo(printable(" ".join(sentences)), err=True)
+        print(end="", flush=True)  # What a full disk refused would fail again as Python exits.
     except OSError:
         _silence()
     sys.exit(code)

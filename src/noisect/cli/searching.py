@@ -110,9 +110,9 @@ class OpenSearch:
         jobs, max_time = self._options.jobs, self._options.max_time
         started = monotonic()
         remember(self._journal, search)
-        if records := self._journal.records():
-            say(f"Resuming after {counted(len(records), 'test')} (--restart starts anew).")
-            search.restore(record[:3] for record in records)
+        # The rows of --history are in the journal too, but were never run.
+        if ran := sum(record.seconds is not None for record in self._journal.restore(search)):
+            say(f"Resuming after {counted(ran, 'test')} (--restart starts anew).")
 
         with progress_for(report, search.tests) as progress, ThreadPoolExecutor(jobs) as executor:
 

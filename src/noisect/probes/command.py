@@ -15,7 +15,7 @@ from pathlib import Path
 from time import monotonic
 
 from noisect.errors import NoisectError
-from noisect.probes.output import BoundedOutput
+from noisect.probes.output import BoundedOutput, open_log
 from noisect.probes.processes import ProcessTrees
 from noisect.running.loop import Trial
 
@@ -117,7 +117,7 @@ class CommandRunner:
             raise CancelledError
         with self._lock:
             path = self._outputs / f"{next(self._numbers):05}.log"
-        with path.open("wb") as file:
+        with open_log(path) as file:
             output, printed = BoundedOutput(file), bytearray()
 
             def keep(chunk: bytes) -> None:

@@ -1,8 +1,26 @@
 """A test's output on disk, within a bound."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BufferedWriter
+from pathlib import Path
+
+from noisect.errors import NoisectError
 
 KEPT_AT_EACH_END = 512 * 1024
+
+
+@contextmanager
+def open_log(path: Path) -> Iterator[BufferedWriter]:
+    """The file for one test's output. A failed write names no file, so this does."""
+    try:
+        with path.open("wb") as file:
+            yield file
+    except OSError as error:
+        raise NoisectError(
+            f"Cannot write the test's output to {path} ({error.strerror}). Put that right, then "
+            "run the same command: earlier answers are kept."
+        ) from error
 
 
 class BoundedOutput:

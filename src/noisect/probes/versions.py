@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from statistics import fmean, median
 from time import monotonic
 
-from noisect.probes.command import CommandRunner
+from noisect.probes.command import CommandRunner, Finished
 from noisect.probes.places import Place, Places
 from noisect.probes.readings import Reading
 from noisect.running.loop import Trial
@@ -77,10 +77,12 @@ class VersionProbe:
         test = self._runner.execute(
             place.argv, cwd=place.cwd, env=place.env, stdout=self._reading.needs_stdout
         )
+        _require_folder(place, test)
         return self._reading.trial(test), monotonic() - started
 
     def _build(self, version: str, place: Place) -> None:
         build = self._runner.execute(place.build, cwd=place.cwd, env=place.env, timed=False)
+        _require_folder(place, build)
         if build.code == 0:
             self._has_built = True
             return
@@ -89,6 +91,15 @@ class VersionProbe:
         self._broken[version] = Trial(None, build.seconds, build.output)
         self._say(f"Skipping {version}, whose build failed: {build.output}")
         raise _BuildError
+
+
+def _require_folder(place: Place, run: Finished) -> None:
+    """A run that lost its files says nothing about the version."""
+    if not place.cwd.is_dir():
+        raise run.error(
+            f"gave no answer: its folder {place.cwd} was deleted while it ran",
+            "Run the same command to go on.",
+        )
 
 
 class _Machine:

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from noisect.errors import InputError, NoisectError
 from noisect.running.loop import Trial
-from noisect.searches.base import Question
+from noisect.searches.base import Question, Search
 
 FORMAT = 1
 
@@ -153,6 +153,15 @@ class Journal:
         with self._explained():
             return _records(self._db, self._number)
 
+    def restore(self, search: Search[Any, Any]) -> list[Record]:
+        """Give a new search the answers so far, and return them."""
+        if records := self.records():
+            try:
+                search.restore(record[:3] for record in records)
+            except (InputError, LookupError, TypeError, ValueError) as error:
+                raise self._corrupt("it holds an answer that does not fit this search") from error
+        return records
+
     def note(self, **notes: Any) -> None:
         """Keep JSON-able facts for reports, in place of earlier ones with the same names."""
         rows = [(self._number, name, json.dumps(value)) for name, value in notes.items()]
@@ -216,6 +225,12 @@ class Journal:
             )
         return number, int(seed) if self._given_seed is None else self._given_seed
 
+    def _corrupt(self, sign: str) -> NoisectError:
+        return NoisectError(
+            f"The journal {self.path} is corrupt ({sign}). "
+            f"Delete {self.directory} to start this search again."
+        )
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
@@ -229,10 +244,7 @@ class Journal:
             # A plain SQLITE_ERROR from our fixed statements means that a table is missing.
             code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
             if isinstance(error, ValueError) or code.startswith(("CORRUPT", "NOTADB", "ERROR")):
-                raise NoisectError(
-                    f"The journal {self.path} is corrupt ({error}). "
-                    f"Delete {self.directory} to start this search again."
-                ) from error
+                raise self._corrupt(str(error)) from error
             raise NoisectError(
                 f"Cannot write the journal {self.path} ({error}). Free some disk space or make "
                 "the folder writable, then run the same command: earlier answers are kept."

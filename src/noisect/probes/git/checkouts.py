@@ -1,5 +1,7 @@
 """Places in which to test a commit: a pool of worktrees, or the user's own checkout."""
 
+import os
+import secrets
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
@@ -47,6 +49,7 @@ class Worktrees:
     ) -> None:
         self._repo = repo
         self._command = command
+        self._pointer = directory / "scratch"
         self._size = slots
         self._build = [build] if build else []
         self._unused: list[_Slot] = []
@@ -58,8 +61,14 @@ class Worktrees:
 
     def __enter__(self) -> Self:
         _remove_abandoned(self._repo)
+        _remove_noted(self._pointer)
         with ExitStack() as stack:
-            scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX)).resolve()
+            scratch = Path(tempfile.gettempdir(), _SCRATCH_PREFIX + secrets.token_hex(4)).resolve()
+            # Git knows of this folder only while it holds a worktree, and a kill may come sooner.
+            self._pointer.parent.mkdir(parents=True, exist_ok=True)
+            self._pointer.write_bytes(bytes(scratch))
+            stack.callback(self._pointer.unlink, missing_ok=True)
+            scratch.mkdir(mode=0o700)
             stack.callback(delete_folder, scratch)
             stack.enter_context(_claim(scratch))
             self._relocation = moved = Relocation(
@@ -138,6 +147,15 @@ def _remove_abandoned(repo: Repository) -> None:
         if line.startswith("worktree ") and scratch.name.startswith(_SCRATCH_PREFIX):
             with suppress(Timeout, PermissionError), _claim(scratch):
                 remove_worktree(repo, path)
+                delete_folder(scratch)
+
+
+def _remove_noted(pointer: Path) -> None:
+    """Remove the folder that a killed run of this search made for its worktrees."""
+    with suppress(Timeout, OSError):
+        scratch = Path(os.fsdecode(pointer.read_bytes()))
+        if scratch.name.startswith(_SCRATCH_PREFIX) and scratch.is_dir():
+            with _claim(scratch):
                 delete_folder(scratch)
 
 
