@@ -75,6 +75,7 @@ def remember(journal: "Journal", search: Any) -> None:
 
         settings["min_effect"] = _effect(given["min_effect"], search.metric)
         settings["suspects"] = given["suspects"]
+        settings["past"] = -search.tests  # Rows of --history are answers, but no tests.
     elif name == "which" and given["victim"]:
         settings["items"] = search._items.tolist()  # The identity has their places, not names.
     elif name == "odd":

@@ -34,7 +34,7 @@ def replay(
     for start, stop in pairwise(stops):
         search.restore(record[:3] for record in records[start:stop])
         points.append(Point(stop / len(records), doubt()))
-    ends = ("start", counted(len(records), "test"))
+    ends = ("start", counted(len(records), "answer"))
     return Plot("How the uncertainty fell", "line", points, ends, caption)
 
 

@@ -96,6 +96,7 @@ def _bisect(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Repla
     hints = [matches(hint) for hint in settings.pop("suspects", ()) if hint]
     weights = [0.0, *(float(any(v in hint for hint in hints)) for v in versions[1:])]
     reading = identity.get("reading", "failure")
+    past = settings.pop("past", 0)
     search = ChangeSearch(
         versions,
         parents=parents,
@@ -105,6 +106,7 @@ def _bisect(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Repla
         find_all=identity.get("all", False),
         **settings,
     )
+    search.tests -= past
     charts = evidence.change_charts(
         search, saved.records, versions, lambda version: describe(version).line, _unit(saved)
     )
