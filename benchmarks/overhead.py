@@ -226,8 +226,8 @@ def graph_rows(_):
         print_row(f"A graph of {size:,} commits, 10% merges", target, figures)
 
 
-def long_rows(_):
-    for feature in FEATURES:
+def long_rows(_, features):
+    for feature in features:
         first, last, resuming, count = long_search(feature, 100_000)
         print_row(
             f"`{feature}` over {count:,} answers, 1,024 candidates",
@@ -242,7 +242,8 @@ PARTS = {
     "command": command_rows,
     "git": git_rows,
     "graph": graph_rows,
-    "long": long_rows,
+    "long": partial(long_rows, features=["bisect", "which", "odd", "root"]),
+    "long-metric": partial(long_rows, features=["bisect --metric"]),
 }
 
 

@@ -48,30 +48,29 @@ class Case:
         self._duels: dict[int, list[tuple[float, Floats, float, float]]] = {}
         # Suspicion is cheap and a duel is dear, so a duel waits for odds of about 20 to 1.
         self.alarm = math.log(20 * arms)
+        self.follow_baseline()
 
-    @property
-    def spread(self) -> float:
-        return max(self._baseline.spread, _LEAST_SPREAD * self._shift(1))
-
-    @property
-    def size(self) -> float:
-        """The least effect, in deviations of one reading."""
-        return self._shift(1) / self.spread
+    def follow_baseline(self) -> None:
+        """Call when the baseline has moved. `size` is the least effect, in units of `spread`."""
+        least = self._shift(1)
+        self.spread = max(self._baseline.spread, _LEAST_SPREAD * least)
+        self.size = least / self.spread
 
     def screen(self, arm: int, value: float) -> None:
         size, spread = self.size, self.spread
         score = self.sign * (value - self._baseline.level) / spread
         step = size * self._scale.tame(score - size / 2)
         step = min(max(step, -_MOST_PER_READING), _MOST_PER_READING)
-        self.suspicion[arm] = min(max(self.suspicion[arm] + step, _LEAST_SUSPICION), self.alarm + 3)
+        suspicion = self.suspicion.item(arm) + step
+        self.suspicion[arm] = min(max(suspicion, _LEAST_SUSPICION), self.alarm + 3)
 
     def bet_innocent(self, arms: Ints, own: Floats, others: Floats, readings: int) -> None:
         """`own` and `others` are centres of so many readings each, all from one round."""
         spread, shift = self.spread / math.sqrt(readings), self._shift(1)
-        self._clearing[arms] += self._scale.log_bets(
+        self._clearing[arms] = bets = self._clearing[arms] + self._scale.log_bets(
             -self.sign * own, -shift, -self.sign * others, spread, shift / spread
         )
-        self.innocence[arms] = np.maximum(self.innocence[arms], _log_wealth(self._clearing[arms]))
+        self.innocence[arms] = np.maximum(self.innocence[arms], _log_wealth(bets))
 
     def bet_guilty(self, arm: int, own: float, others: Floats, readings: int) -> float:
         """The arm's guilt after this round."""

@@ -30,8 +30,9 @@ class _Window:
 
     def mean_within(self, low: float, high: float) -> float:
         """The mean, with values outside these bounds moved to them."""
-        count, first, last = len(self._ordered), *(bisect(self._ordered, x) for x in (low, high))
-        return (first * low + sum(self._ordered[first:last]) + (count - last) * high) / count
+        ordered = self._ordered
+        count, first, last = len(ordered), bisect(ordered, low), bisect(ordered, high)
+        return (first * low + sum(ordered[first:last]) + (count - last) * high) / count
 
 
 class Baseline:
@@ -57,10 +58,11 @@ class Baseline:
     def _update(self) -> None:
         spreads = [m.mean_within(0, _MISS_CAP * m.median()) / _CAPPED_MISS for m in self._misses]
         doubt = 1 + 30 / self._visits
-        best = min(range(len(_WINDOWS)), key=lambda i: spreads[i] * (1 + _HANDICAPS[i] * doubt))
+        scores = [spreads[i] * (1 + handicap * doubt) for i, handicap in enumerate(_HANDICAPS)]
+        best = scores.index(min(scores))
         self.spread, reach = spreads[best], 1.3 * spreads[best]
         self._levels: list[float] = [
-            values.mean_within(values.median() - reach, values.median() + reach)
+            values.mean_within((middle := values.median()) - reach, middle + reach)
             for values in self._values
         ]
         self.level = self._levels[best]

@@ -1,7 +1,7 @@
 """Measurements as a drifting level, a step, and noise with wild outliers, all of unknown size."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,8 @@ _PRIOR /= _PRIOR.sum()
 _UPWARD = 0.5  # most outliers are slow runs
 STEP_SD = 0.5
 _REGIME_CHANGE = 0.01  # the chance a reading that noise and drift become something else
+_TAME_PEAK, _WILD_PEAK = (1 - _WILD) / math.sqrt(math.tau), _WILD / math.pi
+_RENEWED = _REGIME_CHANGE * _PRIOR
 _EDGES = np.array([-0.9, -0.3, 0.1, 0.35, 0.65, 0.9, 1.3, 1.9])
 
 
@@ -69,11 +71,11 @@ class LevelFilters:
         prior = np.maximum(STEP_SD**2, 4 * _NOISE) * ones
         return cls(value * ones, 0 * ones, 100 * ones, 0 * ones, prior, ones * _PRIOR, ones[:, 0])
 
-    def rows(self, rows: Ints) -> "LevelFilters":
+    def rows(self, rows: Ints | slice) -> "LevelFilters":
         return LevelFilters(*(part[rows] for part in vars(self).values()))
 
     def mean(self, part: Floats) -> Floats:
-        return np.asarray((self.weights * part).sum(axis=1))
+        return np.asarray(np.add.reduce(self.weights * part, axis=-1))
 
     def spread(self, variance: Floats | float = 0.0) -> Floats:
         """A typical deviation of one reading's noise plus this variance."""
@@ -88,19 +90,20 @@ class LevelFilters:
         return self.mean(tame + wild)
 
     def after(self, value: float, held: NDArray[np.bool_]) -> "LevelFilters":
-        holds = held[:, None].astype(float)
+        holds = held.astype(float).repeat(len(_NOISE)).reshape(self.weights.shape)
         miss, variance, tame, wild = self._compare(value, holds)
         level_variance = self.level_variance + _DRIFT
         to_level = (level_variance + holds * self.covariance) / variance
         to_step = (self.covariance + holds * self.step_variance) / variance
         # The usual update, as far as the reading is no outlier, matched in mean and variance.
-        trust = tame / (tame + wild)
+        either = tame + wild
+        trust = tame / either
         shrink = trust * (variance - (1 - trust) * miss**2)
-        weights = self.weights * (tame + wild)
-        density = weights.sum(axis=1)
+        weights = self.weights * either
+        density, believed = weights.sum(axis=1), trust * miss
         return LevelFilters(
-            self.level + trust * miss * to_level,
-            self.step + trust * miss * to_step,
+            self.level + believed * to_level,
+            self.step + believed * to_step,
             level_variance - shrink * to_level**2,
             self.covariance - shrink * to_level * to_step,
             self.step_variance - shrink * to_step**2,
@@ -136,28 +139,21 @@ class LevelFilters:
         miss = value - self.level - holds * self.step
         unsure = self.level_variance + holds * (2 * self.covariance + self.step_variance)
         variance = np.maximum(unsure, 0) + _DRIFT + _NOISE
-        squared, root = miss**2 / variance, np.sqrt(variance)
-        tame = (1 - _WILD) / math.sqrt(math.tau) * np.exp(-np.minimum(squared, 400) / 2) / root
+        squared, root = miss**2, np.sqrt(variance)
+        tame = _TAME_PEAK * np.exp(np.minimum(squared / variance, 400) * -0.5) / root
         reach = 3 * root + 0.01
-        wild = _WILD / math.pi * reach / (reach**2 + miss**2)
+        wild = _WILD_PEAK * reach / (reach**2 + squared)
         return miss, variance, tame, wild * (1 + _UPWARD * np.tanh(miss / root))
 
     def _mixed(self) -> "LevelFilters":
         """A filter that has lost its weight takes up the state of those that have it."""
-        weights = (1 - _REGIME_CHANGE) * self.weights + _REGIME_CHANGE * _PRIOR
-        share = _REGIME_CHANGE * _PRIOR / weights
-        level, step = (self.mean(part)[:, None] - part for part in (self.level, self.step))
-
-        def blend(part: Floats, apart: Floats) -> Floats:
-            pooled = self.mean(part + apart)[:, None]
-            return np.asarray(part + share * (pooled - part + (1 - share) * apart))
-
-        return replace(
-            self,
-            level=self.level + share * level,
-            step=self.step + share * step,
-            level_variance=blend(self.level_variance, level**2),
-            covariance=blend(self.covariance, level * step),
-            step_variance=blend(self.step_variance, step**2),
-            weights=weights,
-        )
+        weights = (1 - _REGIME_CHANGE) * self.weights + _RENEWED
+        share = _RENEWED / weights
+        level = self.mean(self.level)[:, None] - self.level
+        step = self.mean(self.step)[:, None] - self.step
+        # The three second moments go through together, as NumPy's cost here is by the call.
+        own = np.array([self.level_variance, self.covariance, self.step_variance])
+        apart = np.array([level**2, level * step, step**2])
+        own += share * (self.mean(own + apart)[:, :, None] - own + (1 - share) * apart)
+        level, step = self.level + share * level, self.step + share * step
+        return LevelFilters(level, step, own[0], own[1], own[2], weights, self.log_likelihood)

@@ -62,7 +62,8 @@ class Scale(ABC):
         middle = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
         clip = _PAIR_CLIP if count == 2 else _CLIP
         scores = np.minimum(np.maximum((values - middle[:, None]) / spread, -clip), clip)
-        logs = scores[:, :, None] * np.minimum([size / 3, size / 1.5, size * 1.3, 3], 3)
+        sizes = np.array([min(size / 3, 3), min(size / 1.5, 3), min(size * 1.3, 3), 3])
+        logs = scores[:, :, None] * sizes
         return np.asarray(logs[:, 0] - np.log(np.exp(logs).sum(axis=1) / count))
 
 

@@ -59,6 +59,8 @@ class Result:
 
 def checked_reading(answer: Any) -> float | None:
     """A number or a bool as a plain one. NaN is no reading."""
+    if type(answer) is float:  # Asking an abstract class is slow beside the rest of an answer.
+        return None if math.isnan(answer) else answer
     if isinstance(answer, bool | np.bool_):
         return bool(answer)
     if answer is not None and not isinstance(answer, Real):

@@ -7,6 +7,7 @@ bet on the coin from the reading is fair, and by Ville's inequality the stake ev
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from noisect.noise.levels import LevelFilters
 
@@ -37,12 +38,15 @@ class Toss:
         With the step taken off, the two would read alike if it were real. The bet is monotone in
         the reading, so it only loses more if the real step is larger still.
         """
-        model = self.model
-        spread = max(float(model.spread(model.level_variance)[0]), abs(step) / 5)
-        middle, reach = (
-            float(model.mean(model.level)[0]) - step / 2,
-            max(1.5 * spread, abs(step) / 2),
-        )
+        level, spread = self._expected
+        spread = max(spread, abs(step) / 5)
+        middle, reach = level - step / 2, max(1.5 * spread, abs(step) / 2)
         misses = (value - step * self.heads - middle for value in self.values)
         total = sum(min(max(miss, -reach), reach) for miss in misses)
         return _log_gain(-step * total / spread**2, self.heads)
+
+    @cached_property
+    def _expected(self) -> tuple[float, float]:
+        """The level of the next reading, and its deviation."""
+        model = self.model
+        return model.mean(model.level).item(), model.spread(model.level_variance).item()

@@ -1,8 +1,9 @@
 """What the readings so far say about a fleet: who is suspected, named, cleared or out of reach."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class Fleet:
     ) -> None:
         self._signs, self._shares, self._alpha = signs, (tolerance, min_effect), alpha
         self.samples = np.zeros(arms, dtype=np.int64)
-        self.latest: dict[int, deque[float]] = {}
+        self.latest: defaultdict[int, deque[float]] = defaultdict(partial(deque, maxlen=_SHOWN))
         self.unreachable = np.zeros(arms, dtype=bool)
         self.named: dict[int, tuple[Case, float]] = {}
         self.cases: list[Case] = []
@@ -59,7 +60,8 @@ class Fleet:
 
     def live(self) -> NDArray[np.bool_]:
         live = ~self.unreachable
-        live[list(self.named)] = False
+        if self.named:
+            live[list(self.named)] = False
         return live
 
     def clearing_risks(self) -> NDArray[np.float64]:
@@ -101,7 +103,7 @@ class Fleet:
         else:
             self._misses[arm] = 0
             self.samples[arm] += 1
-            self.latest.setdefault(arm, deque(maxlen=_SHOWN)).append(reading)
+            self.latest[arm].append(reading)
             if self.scale is None:
                 self._begin(arm, reading)
                 return False
@@ -158,7 +160,7 @@ class Fleet:
             return
         each = len(visits[references[0]])
         typical = np.array([centres[slot] for slot in references])
-        groups = [(chosen, np.repeat(typical[None], len(chosen), axis=0))] if chosen else []
+        groups = [(chosen, typical[None].repeat(len(chosen), axis=0))] if chosen else []
         if len(references) > 1:
             rest = np.arange(1, len(typical)) + np.arange(len(typical))[:, None]
             groups.append((references, typical[rest % len(typical)]))
@@ -172,6 +174,8 @@ class Fleet:
                     self._judge(slot.arm, case, guilt)
         for slot in references:
             self.baseline.add(visits[slot], centres[slot])
+        for case in self.cases:
+            case.follow_baseline()
 
     def _judge(self, arm: int, case: Case, guilt: float) -> None:
         """The other half of the error is shared out among suspects, most to the first.

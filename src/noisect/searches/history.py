@@ -133,9 +133,10 @@ class History:
     def _arrange(self, parents: Mapping[Any, Iterable[Any]]) -> None:
         given = _index(self.versions)
         above: list[Sequence[int]] = [
-            tuple(given[p] for p in parents.get(version, ()) if p in given) or (0,)
+            tuple([given[p] for p in parents.get(version, ()) if p in given]) or (0,)
             for version in self.versions
         ]
+        del given  # As large as the graph, and of no more use.
         unseen, entered = -1, -2
         place = [0] + [unseen] * (self.size - 1)
         order, first, stack = [0], [1] * self.size, [self.size - 1]
@@ -161,7 +162,7 @@ class History:
         self.versions = [self.versions[index] for index in order]
         self.given = np.array(order)
         self._first = np.array(first)[self.given]
-        self._parents = [(), *(tuple(place[p] for p in above[index]) for index in order[1:])]
+        self._parents = [(), *[tuple([place[p] for p in above[index]]) for index in order[1:]]]
         starts = self._first.tolist()
         outward = [(v, p) for v, ps in enumerate(self._parents) for p in ps if 0 < p < starts[v]]
         self._outward_from, self._outward_to = np.array(outward, np.int64).reshape(-1, 2).T.copy()

@@ -28,21 +28,21 @@ class Measurements:
         self._spans = spans
 
     def add(self, question: Hashable, reading: Any) -> None:
-        value, spans, earlier = self.scale.value(reading), self._spans(question), copy(self.tally)
+        value, spans, earlier = self.scale.value(reading), self._spans(question), self.tally.edges
         if not self.answered:
             self.filters = LevelFilters.starting_at(value, 2)
         self.answered.add(question)
         self.tally.add(spans, 0, 1)
-        firsts = self.tally.edges[:-1]
-        if self.tally.edges is not earlier.edges:
-            self.filters = self.filters.rows(np.append(earlier.cell_of(firsts), -1))
-        self.filters = self.filters.after(value, np.append(covers(spans, firsts), False))
+        if self.tally.edges is not earlier:
+            cells = earlier.searchsorted(self.tally.edges[:-1], side="right") - 1
+            self.filters = self.filters.rows(np.append(cells, -1))
+        # No span holds the last edge, which so stands for the row of no culprit.
+        self.filters = self.filters.after(value, covers(spans, self.tally.edges))
 
     def of(self, candidate: int | None) -> LevelFilters:
         """The filters of one candidate, or of no culprit."""
-        return self.filters.rows(
-            np.array([-1 if candidate is None else self.tally.cell_of(candidate)])
-        )
+        row = len(self.tally.inside) if candidate is None else int(self.tally.cell_of(candidate))
+        return self.filters.rows(slice(row, row + 1))
 
     def assess(
         self, weights: Weights, ends: tuple[Hashable, Hashable], early: Iterable[Any] = ()

@@ -163,8 +163,8 @@ class OddSearch(Search[Subject, OddResult]):
         fleet = self._fleet
         if not fleet.add(Slot(*key), answer):
             return
-        settled = not any(fleet.uncleared(case).any() for case in fleet.cases)
-        settled = (settled and bool(fleet.cases)) or fleet.live().sum() < 2
+        settled = not any(np.count_nonzero(fleet.uncleared(case)) for case in fleet.cases)
+        settled = (settled and bool(fleet.cases)) or int(np.count_nonzero(fleet.live())) < 2
         if fleet.named and (settled or not self._find_all):
             self._verdict = Verdict.FOUND
         elif settled:
