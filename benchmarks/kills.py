@@ -116,7 +116,8 @@ class Victim:
     def recorded(self):
         """Read from a copy, so that the next run meets just what the kill left."""
         answers = set()
-        for path in self.folder.rglob("journal.sqlite"):
+        homes = [self.repo.path / ".git", self.folder / "state"]
+        for path in (path for home in homes for path in home.glob("noisect/*/journal.sqlite")):
             with tempfile.TemporaryDirectory() as copy:
                 for file in path.parent.glob("journal.sqlite*"):
                     shutil.copy(file, copy)
