@@ -5,7 +5,7 @@ import random
 import sys
 from dataclasses import dataclass
 from functools import partial
-from statistics import mean
+from statistics import mean, stdev
 
 from benchmarks.calibration import EQUAL_RATES, RATES
 from benchmarks.common import most_errors, over_seeds, print_header, print_row
@@ -69,6 +69,13 @@ def main():
             errors.append(sum(wrong))
             cells.append(f"{mean(wrong):.1%} ({mean(rounds):,.1f})")
         print_row("{}, {}".format(*pair), *cells)
+    if not options.grid:
+        runs = over_seeds(partial(search, Pollution(0, 0.3)), 8 * options.runs, options.seed)
+        tests = [rounds for _, rounds in runs]
+        print(
+            f"\nOver {len(tests):,} runs, one of 1,024 at rates 0 and 0.3 takes {mean(tests):.1f} "
+            f"tests (standard error {stdev(tests) / len(tests) ** 0.5:.1f})."
+        )
     sys.exit(max(errors) > most_errors(options.runs))
 
 

@@ -79,7 +79,9 @@ _HOMES = {
     "read_image": "probes.images",
 }
 _MODULES = ["channels", "families"]
-__all__ = [*_HOMES, *_MODULES]
+# `import *` must work without the vision extra.
+_NEED_VISION = ("vision.", "probes.images")
+__all__ = [*(name for name, home in _HOMES.items() if not home.startswith(_NEED_VISION)), *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
@@ -91,4 +93,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    return sorted([*_HOMES, *_MODULES])
