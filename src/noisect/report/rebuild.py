@@ -76,7 +76,8 @@ def _bisect(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Repla
     if span := identity.get("range"):
         folder = Path(identity["folder"])
         repo = Repository.discover(folder if folder.is_dir() else Path.cwd())
-        commits = load_range(repo, span["good"], span["bad"], span["paths"], span["first_parent"])
+        ends = span["good"], span["bad"], span["paths"], span["first_parent"]
+        commits = load_range(repo, *ends, recover=False)  # A report never moves HEAD.
         versions, parents, noun = commits.commits, commits.parents, "commit"
         matches = partial(hinted, repo, commits)
     else:

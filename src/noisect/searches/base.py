@@ -102,8 +102,8 @@ class Search(ABC, Generic[Subject, Outcome]):
         self._held: dict[int, tuple[Any, Any]] = {}
         self._next_id = 0
         self._next_to_count = 0
-        # Where the idle workers last were, longest idle first, and how many questions ask() wants.
-        self._parked: list[Any] = []
+        # Where each idle worker is, by its last question, and how many questions ask() wants.
+        self._parked: dict[int, Any] = {}
         self._batch = 0
 
     @property
@@ -164,7 +164,7 @@ class Search(ABC, Generic[Subject, Outcome]):
         for number, key, answer in sorted(records, key=lambda record: record[0]):
             self.tests += 1
             self._send_worker(key)
-            self._parked.append(self._place(key))
+            self._parked[number] = self._place(key)
             self._learn(key, self.check_answer(answer))
             self._next_id = self._next_to_count = number + 1
         # Reusing the first run's draws would tie the new questions to the old answers.
@@ -210,15 +210,15 @@ class Search(ABC, Generic[Subject, Outcome]):
             raise InputError(
                 f"{question!r} is not an open question. Answer each question from ask() once."
             )
-        self._parked.append(self._place(question.key))
+        self._parked[question.id] = self._place(question.key)
 
     def _send_worker(self, key: Any) -> None:
         """A worker that is already in the right place takes the question; else one must switch."""
         place = self._place(key)
-        if place in self._parked:
-            self._parked.remove(place)
-        else:
-            del self._parked[:1]
+        there = [number for number, parked in self._parked.items() if parked == place]
+        if self._parked:
+            del self._parked[min(there or self._parked)]
+        if not there:
             self.switches += self.tests + len(self._open) > 1
 
     def _count_held(self) -> None:

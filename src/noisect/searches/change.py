@@ -180,7 +180,7 @@ class ChangeSearch(Search[Subject, ChangeResult]):
         def local(positions: Iterable[int]) -> list[int]:
             return [at for position in positions if (at := segment.local(position)) is not None]
 
-        ready = map(self._history.position, self.ready()) if self.ready else self._parked
+        ready = map(self._history.position, self.ready()) if self.ready else self._parked.values()
         held = [(local([self._place(key)]), answer) for key, answer in self._held.values()]
         return Workers(
             self.switch_cost,

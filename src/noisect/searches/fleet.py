@@ -120,7 +120,7 @@ class Fleet:
         """Half of the error goes to clearing. Each named arm hints at more that could be missed,
         and that were among the arms which stood for the typical one.
         """
-        return math.log(2 * (1 + len(self.named)) ** 2 / self._alpha)
+        return math.log(2 * (1 + len(self.named)) ** 3 / self._alpha)
 
     def _begin(self, arm: int, reading: float) -> None:
         self._early.append((arm, reading))
