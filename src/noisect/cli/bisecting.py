@@ -109,9 +109,7 @@ def run_bisect(
     }
 
     def describe(commit: str) -> Description:
-        about = repo.describe(commit)
-        details = [about.hash, about.subject, f"{about.author}, {about.date}"]
-        return Description(f"{about.hash[:9]} {about.subject}", details)
+        return Description.of_commit(repo.describe(commit))
 
     with open_search(repo.state_dir, "bisect", identity, options) as opened:
         weights = _weights(span.commits, method, lambda hint: hinted(repo, span, hint), "commit")

@@ -59,15 +59,16 @@ def regex(text: str) -> re.Pattern[str]:
         ) from None
 
 
+confidence_option = click.option(
+    "--confidence",
+    type=click.FloatRange(0.5, 1, max_open=True),
+    default=SearchOptions.confidence,
+    show_default=True,
+    metavar="P",
+    help="How often the verdict must be right.",
+)
 _OPTIONS = [
-    click.option(
-        "--confidence",
-        type=click.FloatRange(0.5, 1, max_open=True),
-        default=SearchOptions.confidence,
-        show_default=True,
-        metavar="P",
-        help="How often the verdict must be right.",
-    ),
+    confidence_option,
     click.option(
         "--budget",
         type=click.IntRange(min=0),

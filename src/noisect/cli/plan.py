@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from noisect.cli.options import MOST_JOBS, SearchOptions, seconds, share
+from noisect.cli.options import MOST_JOBS, SearchOptions, confidence_option, seconds, share
 
 _MOST_SWITCH_COST = 1e6
 _LEAST_NOISE, _MOST_SHARE = 0.001, 100
@@ -58,14 +58,7 @@ def _spread(text: str) -> float:
     metavar="N",
     help="The tests that run at once.",
 )
-@click.option(
-    "--confidence",
-    type=click.FloatRange(0.5, 1, max_open=True),
-    default=SearchOptions.confidence,
-    show_default=True,
-    metavar="P",
-    help="How often the verdict must be right.",
-)
+@confidence_option
 @click.option("--json", is_flag=True, help="Print the plan as one JSON object.")
 def plan(
     before: float | None,

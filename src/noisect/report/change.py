@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from noisect.report.text import chance, counted, failures, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
 from noisect.searches.change import Change, ChangeResult, ChangeSearch
+
+if TYPE_CHECKING:
+    from noisect.probes.git.repository import Commit
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_BINS = 72
@@ -23,6 +26,11 @@ _LISTED = 10
 class Description(NamedTuple):
     line: str  # a version among others
     details: Sequence[str]  # the lines for a culprit
+
+    @classmethod
+    def of_commit(cls, about: "Commit") -> "Description":
+        details = [about.hash, about.subject, f"{about.author}, {about.date}"]
+        return cls(f"{about.hash[:9]} {about.subject}", details)
 
 
 class ChangeReport(Report[ChangeResult]):

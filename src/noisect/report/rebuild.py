@@ -90,9 +90,7 @@ def _bisect(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Repla
     def describe(version: str) -> Description:
         if not span:
             return Description(version, [version])
-        about = repo.describe(version)
-        signature = f"{about.author}, {about.date}"
-        return Description(f"{version[:9]} {about.subject}", [version, about.subject, signature])
+        return Description.of_commit(repo.describe(version))
 
     hints = [matches(hint) for hint in settings.pop("suspects", ()) if hint]
     weights = [0.0, *(float(any(v in hint for hint in hints)) for v in versions[1:])]

@@ -103,9 +103,7 @@ class Standing:
         return self._bisection.journal.directory / str(example.output) if example else None
 
     def _describe(self, commit: str) -> Description:
-        about = self._bisection.repo.describe(commit)
-        signature = f"{about.author}, {about.date}"
-        return Description(f"{commit[:9]} {about.subject}", [commit, about.subject, signature])
+        return Description.of_commit(self._bisection.repo.describe(commit))
 
 
 def go_to(bisection: Bisection, commit: str) -> None:
