@@ -39,8 +39,7 @@ def find_change(
     by default as many as it has threads. The search takes at most `max_time` seconds.
     Other keywords, such as `confidence`, `budget` and `seed`, go to `ChangeSearch`.
     """
-    if not callable(probe):
-        raise InputError("The first argument must be the probe: find_change(probe, versions).")
+    _check_probe(probe, "find_change(probe, versions)")
     search = ChangeSearch(versions, **settings)
     return run(search, probe, executor=executor, jobs=jobs, max_time=max_time)
 
@@ -60,8 +59,7 @@ def find_item(
     `jobs` and `max_time` are as in `find_change`. Other keywords, such as `find_all` and
     `min_effect`, go to `ItemSearch`.
     """
-    if not callable(probe):
-        raise InputError("The first argument must be the probe: find_item(probe, items).")
+    _check_probe(probe, "find_item(probe, items)")
     search = ItemSearch(items, **settings)
     return run(search, probe, executor=executor, jobs=jobs, max_time=max_time)
 
@@ -81,8 +79,7 @@ def find_odd(
     None if the arm cannot be reached. `executor`, `jobs` and `max_time` are as in `find_change`.
     Other keywords, such as `tolerance`, `min_effect` and `switch_cost`, go to `OddSearch`.
     """
-    if not callable(probe):
-        raise InputError("The first argument must be the probe: find_odd(probe, arms).")
+    _check_probe(probe, "find_odd(probe, arms)")
     search = OddSearch(arms, **settings)
     return run(search, probe, executor=executor, jobs=jobs, max_time=max_time)
 
@@ -107,11 +104,15 @@ def find_root(
     `max_time` seconds the result is the interval so far. Other keywords, such as `precision`,
     `quantile`, `integer` and `scale`, go to `RootSearch`.
     """
-    if not callable(probe):
-        raise InputError("The first argument must be the probe: find_root(probe, lo, hi).")
+    _check_probe(probe, "find_root(probe, lo, hi)")
     search = RootSearch(lo, hi, target, **settings)
     driven: Search[Any, RootResult] = _Batches(search) if vectorised else search
     return run(driven, probe, executor=executor, jobs=jobs, max_time=max_time)
+
+
+def _check_probe(probe: object, usage: str) -> None:
+    if not callable(probe):
+        raise InputError(f"The first argument must be the probe: {usage}.")
 
 
 class _Batches(Search[NDArray[Any], RootResult]):
