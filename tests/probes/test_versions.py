@@ -7,7 +7,8 @@ import pytest
 
 from noisect.errors import NoisectError
 from noisect.probes.command import CommandRunner
-from noisect.probes.git.checkouts import InPlace, Worktrees
+from noisect.probes.git.checkouts import Worktrees
+from noisect.probes.git.in_place import InPlace
 from noisect.probes.git.repository import Repository
 from noisect.probes.readings import Reading
 from noisect.probes.versions import VersionProbe

@@ -72,9 +72,10 @@ def run_bisect(
     from noisect.cli.searching import open_search
     from noisect.probes.cluster.commits import ClusterCommits
     from noisect.probes.cluster.runner import ClusterRunner
-    from noisect.probes.git.checkouts import InPlace, Worktrees
+    from noisect.probes.git.checkouts import Worktrees
     from noisect.probes.git.hints import hinted
     from noisect.probes.git.history import load_range
+    from noisect.probes.git.in_place import InPlace
     from noisect.probes.git.repository import Repository
     from noisect.probes.readings import Reading
     from noisect.probes.scripts import script_digests

@@ -20,6 +20,11 @@ class Place:
     build: Sequence[str] = ()
 
 
+def in_shell(script: str | None = None) -> list[str]:
+    """The arguments that run a script, or none if there is no script."""
+    return ["sh", "-c", script] if script else []
+
+
 # Runs a place's build, and raises if that fails.
 Builder = Callable[[Place], None]
 

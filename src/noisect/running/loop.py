@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 from threading import TIMEOUT_MAX
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from noisect.errors import InputError, NoisectError
 from noisect.running.executors import adapt
@@ -20,11 +20,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Trial:
-    """What a probe may return in place of a bare answer, to say more about the test."""
+    """What a probe may return in place of a bare answer, to say more about the test.
+
+    `lapse` says why there is no answer: the build failed, or the runner ran no test.
+    """
 
     answer: Any
     seconds: float | None = None
     output: Path | None = None
+    lapse: Literal["unbuilt", "unrun"] | None = None
 
 
 def run(
@@ -62,7 +66,7 @@ def run(
         del unanswered[question.id]
         search.tell(question, answer)
         if on_answer is not None:
-            on_answer(question, Trial(answer, trial.seconds, trial.output))
+            on_answer(question, replace(trial, answer=answer))
 
     try:
         while not search.done and monotonic() < deadline:

@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from noisect.errors import InputError
-from noisect.probes.git import InPlace, Repository, Worktrees, load_range
+from noisect.probes.git.checkouts import Worktrees
 from noisect.probes.git.head import DISCARDED
+from noisect.probes.git.history import load_range
+from noisect.probes.git.in_place import InPlace
+from noisect.probes.git.repository import Repository
 from tests.repos import Repo
 
 SHOW = "import value; print(value.N)"

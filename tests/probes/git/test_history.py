@@ -1,7 +1,8 @@
 import pytest
 
 from noisect.errors import InputError
-from noisect.probes.git import Repository, load_range
+from noisect.probes.git.history import load_range
+from noisect.probes.git.repository import Repository
 from tests.repos import Repo
 
 

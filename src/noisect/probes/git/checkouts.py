@@ -12,15 +12,11 @@ from typing import Self
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from noisect.probes.git.head import BorrowedHead, recover_head
 from noisect.probes.git.products import Contents
 from noisect.probes.git.relocation import Relocation
-from noisect.probes.git.repository import Repository, listed, neutral_environment
-from noisect.probes.git.staleness import Snapshot
+from noisect.probes.git.repository import Repository
 from noisect.probes.git.worktree import Worktree, delete_folder, remove_worktree
-from noisect.probes.places import Builder, Place
-
-__all__ = ["InPlace", "Place", "Worktrees"]
+from noisect.probes.places import Builder, Place, in_shell
 
 _SCRATCH_PREFIX = "noisect-worktrees-"
 
@@ -79,7 +75,9 @@ class Worktrees:
                 path = scratch / str(number) / self._repo.root.name
                 stack.callback(remove_worktree, self._repo, path)
                 words, size = moved.argv(path), len(self._command)
-                place = Place(words[:size], moved.cwd(path), moved.env(path), _shell(*words[size:]))
+                place = Place(
+                    words[:size], moved.cwd(path), moved.env(path), in_shell(*words[size:])
+                )
                 self._unused.append(_Slot(Worktree(self._repo, path), place))
             self._cleanup = stack.pop_all()
         return self
@@ -130,10 +128,6 @@ class Worktrees:
         slot.commit = commit
 
 
-def _shell(script: str | None = None) -> list[str]:
-    return ["sh", "-c", script] if script else []
-
-
 def _claim(scratch: Path) -> BaseFileLock:
     """Held for as long as the process that owns these worktrees lives."""
     return FileLock(scratch / "lock", timeout=0, thread_local=False)
@@ -157,46 +151,3 @@ def _remove_noted(pointer: Path) -> None:
         if scratch.name.startswith(_SCRATCH_PREFIX) and scratch.is_dir():
             with _claim(scratch):
                 delete_folder(scratch)
-
-
-class InPlace:
-    """The user's own checkout, for one test at a time. HEAD is put back at the end."""
-
-    def __init__(
-        self, repo: Repository, command: Sequence[str], directory: Path, build: str | None = None
-    ) -> None:
-        self._repo = repo
-        self._head = BorrowedHead(repo)
-        self.notes: list[str] = []
-        env = neutral_environment()
-        env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode must lie where a switch can remove it.
-        self._place = Place(list(command), repo.cwd, env, _shell(build))
-        self._turn = threading.Lock()
-        self._commit: str | None = None
-        self._snapshot = Snapshot([])
-
-    def __enter__(self) -> Self:
-        self.notes = recover_head(self._repo)
-        self._head.borrow()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._head.give_back()
-
-    def ready(self) -> set[str]:
-        return {self._commit} if self._commit else set()
-
-    @contextmanager
-    def at(self, commit: str, builder: Builder | None = None) -> Iterator[Place]:
-        with self._turn:
-            if commit != self._commit or not self._snapshot.holds():
-                self._commit = None
-                self._head.move(commit)
-                self._place.cwd.mkdir(parents=True, exist_ok=True)
-                if builder and self._place.build:
-                    builder(self._place)
-                names = listed(self._repo.git("ls-files", "-z", "--recurse-submodules"))
-                files = [f"{self._repo.root}/{name}" for name in names]
-                self._commit = commit
-                self._snapshot = Snapshot([*files, str(self._repo.git_dir / "HEAD")])
-            yield self._place
