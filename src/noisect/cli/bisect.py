@@ -13,7 +13,7 @@ from noisect.cli.options import reading_options, regex, search_options, share
 __all__ = ["bisect", "run_bisect"]
 
 _MOST_KEPT = 4096
-_GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep"]
+_GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep", "copy"]
 
 
 @click.command(
@@ -40,6 +40,12 @@ _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep"]
 @click.option("--first-parent", is_flag=True, help="Treat each merged branch as one commit.")
 @click.option("--in-place", is_flag=True, help="Test in this checkout, which must be clean.")
 @click.option(
+    "--copy",
+    multiple=True,
+    metavar="PATH",
+    help="Give every commit your version of this file or folder. Repeat it for several.",
+)
+@click.option(
     "--values", metavar="FILE", help="Search this list, good end first, through {}; no git."
 )
 @click.option(
@@ -65,7 +71,7 @@ _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep"]
     "--keep",
     type=click.IntRange(1, _MOST_KEPT),
     metavar="N",
-    help="Keep at most N worktrees.  [default: --jobs, plus 3 to build or measure]",
+    help="Keep at most N test folders.  [default: --jobs, plus 3 to build or measure]",
 )
 @click.option(
     "--switch-cost",
@@ -95,7 +101,7 @@ def bisect(values: str | None, min_effect: str | None, **arguments: Any) -> None
     """Find the commit that changed how often COMMAND fails, or what it measures.
 
     COMMAND exits 0 for a pass, 125 if it cannot test the commit, and 1 to 124 for a failure. It
-    runs in worktrees of noisect's own. If interrupted, run the same command to go on.
+    runs in private copies of your checkout. If interrupted, run the same command to go on.
 
     \b
     Example:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Collection, Container, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
     from noisect.probes.cluster.commits import ClusterCommits
     from noisect.probes.places import Places
     from noisect.probes.readings import Reading
+    from noisect.probes.set_up import CodeChecks
     from noisect.probes.versions import VersionProbe
     from noisect.report.change import Description
 
-_SPARE_WORKTREES = 3
+_SPARE_FOLDERS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,15 +66,19 @@ def run_bisect(
     first_parent: bool = False,
     in_place: bool = False,
     keep: int | None = None,
+    copy: Sequence[str] = (),
     reading: "Reading | None" = None,
     options: SearchOptions,
     **choices: Any,
 ) -> int:
     """Search the repository around `cwd`, print the verdict, and give the exit code."""
     from noisect.cli.searching import open_search
-    from noisect.probes.cluster.commits import ClusterCommits
     from noisect.probes.cluster.runner import ClusterRunner
-    from noisect.probes.git.checkouts import Worktrees
+    from noisect.probes.git.code_check import CodeCheck
+    from noisect.probes.git.folders.blueprint import input_digests
+    from noisect.probes.git.folders.pool import Folders
+    from noisect.probes.git.folders.spoiling import FolderLab
+    from noisect.probes.git.folders.untracked import paths_to_copy
     from noisect.probes.git.hints import hinted
     from noisect.probes.git.history import load_range
     from noisect.probes.git.in_place import InPlace
@@ -88,13 +94,12 @@ def run_bisect(
         raise click.UsageError(
             f"--in-place has only one checkout. Leave out {other} or --in-place."
         )
-    spare = _SPARE_WORKTREES if method.build or method.measured else 0
-    if keep is None:
-        keep = options.jobs + spare
-    elif keep < options.jobs:
-        raise click.UsageError(f"Each job needs a worktree. Make --keep {options.jobs} or more.")
+    if keep is not None and keep < options.jobs:
+        raise click.UsageError(f"Each job needs a folder. Make --keep {options.jobs} or more.")
+    spare = _SPARE_FOLDERS if method.build or method.measured else 0
     repo = Repository.discover(cwd)
     span = load_range(repo, good, bad, paths, first_parent)
+    ends, pinned = (span.commits[0], span.commits[-1]), paths_to_copy(repo, copy)
     # A tracked script comes from the commit under test, whatever is in the checkout.
     scripts = {
         str(path): digest
@@ -107,38 +112,50 @@ def run_bisect(
         "folder": str(repo.cwd),
         "range": span.identity,
         "in_place": in_place,
+        **({"copy": sorted(map(str, pinned))} if pinned else {}),
     }
 
     def describe(commit: str) -> Description:
         return Description.of_commit(repo.describe(commit))
 
-    with open_search(repo.state_dir, "bisect", identity, options) as opened:
+    inputs = input_digests(repo, method.words, pinned)
+    with open_search(repo.state_dir, "bisect", identity, options, inputs) as opened:
+        for note in span.notes:
+            say(note)
         weights = _weights(span.commits, method, lambda hint: hinted(repo, span, hint), "commit")
         search = _Search(opened, method, span.commits, describe, "commit", weights, span.parents)
         if isinstance(opened.runner, ClusterRunner):
+            from noisect.probes.cluster.commits import ClusterCommits
+
             workers = ClusterCommits(
                 opened.runner,
                 repo,
                 span.commits,
                 command,
                 build=method.build,
+                pinned=pinned,
                 spare=spare,
                 reading=method.reading,
                 overlap=method.overlap,
                 say=say,
             )
-            for note in [*span.notes, *workers.notes]:
-                say(note)
-            return opened.conclude(search.drive(workers, workers.ready), search.report)
-        with (
-            InPlace(repo, command, opened.directory, method.build)
-            if in_place
-            else Worktrees(repo, command, opened.directory, keep, method.build)
-        ) as checkouts:
-            for note in [*span.notes, *checkouts.notes]:
-                say(note)
-            result = search.run(checkouts)
-        return opened.conclude(result, search.report)
+            return opened.conclude(search.drive(workers, workers.ready, workers), search.report)
+        if in_place:
+            with InPlace(repo, command, opened.directory, method.build) as checkout:
+                for note in checkout.notes:
+                    say(note)
+                result = search.drive(search.probe_of(checkout), checkout.ready)
+            return opened.conclude(result, search.report)
+        most, promised = keep or options.jobs + spare, keep is not None
+        with Folders(
+            repo, command, opened.directory, most, method.build, pinned, promised=promised, say=say
+        ) as folders:
+            probe = search.probe_of(folders, folders.turn)
+            lab = FolderLab(folders, probe, ends[1])
+            result = search.drive(
+                probe, folders.ready, CodeCheck(repo, ends, method.words, pinned, lab)
+            )
+            return opened.conclude(result, search.report)
 
 
 def run_values(cwd: Path, values: str, **choices: Any) -> int:
@@ -176,7 +193,8 @@ def run_values(cwd: Path, values: str, **choices: Any) -> int:
         search = _Search(
             opened, method, names, lambda name: Description(name, [name]), "value", weights
         )
-        return opened.conclude(search.run(Values(names, command, build, cwd)), search.report)
+        places = Values(names, command, build, cwd)
+        return opened.conclude(search.drive(search.probe_of(places), places.ready), search.report)
 
 
 def _weights(
@@ -211,6 +229,7 @@ class _Search:
         from noisect.searches.change import ChangeSearch
 
         self._opened, self._method = opened, method
+        self._ends = versions[0], versions[-1]
         self._size = counted(len(versions) - 1, noun)
         if method.history and method.measured:
             past = method.history.suspects(versions, parents)
@@ -232,34 +251,40 @@ class _Search:
         command = shlex.join(method.command)
         self.report = ChangeReport(self._search, describe, command, noun, method.reading.kind)
 
-    def run(self, places: "Places") -> Any:
+    def probe_of(
+        self, places: "Places", turn: Callable[[], AbstractContextManager[None]] = nullcontext
+    ) -> "VersionProbe":
         from noisect.probes.versions import VersionProbe
         from noisect.report.progress import say
 
-        method = self._method
-        probe = VersionProbe(
-            self._opened.runner, places, method.reading, say, overlap=method.overlap
-        )
-        return self.drive(probe, places.ready)
+        runner, method = self._opened.runner, self._method
+        return VersionProbe(runner, places, method.reading, say, overlap=method.overlap, turn=turn)
 
     def drive(
-        self, probe: "VersionProbe | ClusterCommits", ready: Callable[[], Collection[str]]
+        self,
+        probe: "VersionProbe | ClusterCommits",
+        ready: Callable[[], Collection[str]],
+        code: "CodeChecks | None" = None,
     ) -> Any:
+        from noisect.cli.watching import ChangeWatch
+        from noisect.probes.set_up import CheckedProbe
         from noisect.report.progress import say
         from noisect.report.text import counted
         from noisect.running.loop import Trial
 
         method, search = self._method, self._search
         search.ready = ready
+        checked = CheckedProbe(probe, self._ends, code, say)
 
         def test(version: str) -> Trial:
-            trial = probe(version)
+            trial = checked(version)
             if method.switch_cost is None:
                 search.switch_cost = probe.switch_cost
             return trial
 
         say(f"Searching {self._size}.")
-        result = self._opened.run(search, test, self.report)
+        watch = ChangeWatch(search, checked, method.options.jobs)
+        result = self._opened.run(search, test, self.report, watch)
         if logs := method.reading.mismatched:
             say(f"{counted(len(logs), 'failure')} did not match --match, such as {logs[-1]}")
         return result

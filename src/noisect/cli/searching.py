@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -13,11 +14,14 @@ from platformdirs import user_state_path
 
 from noisect.cli.options import EXIT_CODES, SearchOptions
 from noisect.cli.report import remember, remember_verdict, write_report
+from noisect.cli.watching import Watch
+from noisect.errors import NoisectError, SetupError
 from noisect.probes.command import CommandRunner
+from noisect.probes.scripts import helper_digests
 from noisect.report.base import Report, as_json
 from noisect.report.progress import progress_for, say
 from noisect.report.text import counted, printable
-from noisect.running.journal import Journal
+from noisect.running.journal import Journal, read_journal
 from noisect.running.loop import Trial, run
 from noisect.searches.base import Outcome, Question, Search, Subject, Verdict
 
@@ -31,26 +35,53 @@ def state_home() -> Path:
 
 @contextmanager
 def open_search(
-    home: Path, kind: str, identity: Mapping[str, Any], options: SearchOptions
+    home: Path,
+    kind: str,
+    identity: Mapping[str, Any],
+    options: SearchOptions,
+    inputs: Mapping[Path, str] | None = None,
 ) -> Iterator["OpenSearch"]:
-    """Hold the journal of one search. `identity` is all that gives its answers their meaning."""
+    """Hold the journal of one search. `identity` is all that gives its answers their meaning.
+
+    `inputs` are digests of other files that the test uses; by default, of the command's helper
+    scripts. If one has changed, the search starts anew.
+    """
     timeouts = {"timeout": options.timeout, "on_timeout": options.on_timeout}
     # Not the address: a scheduler that was lost may come back at another.
     where = {"cluster": True} if options.scheduler else {}
     whole = {**identity, **timeouts, **where}
-    with (
-        Journal(home, kind, whole, seed=options.seed, restart=options.restart) as journal,
-        ExitStack() as stack,
-    ):
+    if inputs is None:
+        words = [*identity["command"], identity.get("build") or identity.get("setup") or ""]
+        inputs = helper_digests(words, Path.cwd())
+    digests = {str(path): digest for path, digest in inputs.items()}
+    journal_for = partial(Journal, home, kind, whole, seed=options.seed)
+    edited = None if options.restart else _edited_since(journal_for().path, digests)
+    with journal_for(restart=options.restart or bool(edited)) as journal, ExitStack() as stack:
+        if edited:
+            say(f"{edited} has changed since the last run, so the search starts anew.")
+        journal.note(inputs=digests)
         try:
             opened = OpenSearch(journal, options)
             if options.scheduler:
                 runner = _cluster_runner(options.scheduler, journal, identity, options)
                 opened.runner = stack.enter_context(runner)
             yield opened
+        except SetupError:
+            journal.finish("set-up")  # Once that is put right, these answers would mislead.
+            raise
         except KeyboardInterrupt as interruption:
             interruption.add_note(f"The answers so far are kept. {_how_to_go_on(options)}.")
             raise
+
+
+def _edited_since(journal: Path, digests: Mapping[str, str]) -> str | None:
+    """A file that is not as it was when this journal's unfinished search last ran."""
+    with suppress(NoisectError):  # There is none, or opening it will explain.
+        saved = read_journal(journal)
+        if saved.verdict is None and saved.records:
+            before = saved.notes.get("inputs", digests)
+            return min((path for path, _ in before.items() ^ digests.items()), default=None)
+    return None
 
 
 @contextmanager
@@ -105,20 +136,25 @@ class OpenSearch:
         search: Search[Subject, Outcome],
         probe: Callable[[Subject], Trial],
         report: Report[Outcome],
+        watch: Watch | None = None,
     ) -> Outcome:
         """Go on from the journal's answers. No test is left running when this ends."""
         jobs, max_time = self._options.jobs, self._options.max_time
         started = monotonic()
         remember(self._journal, search)
         # The rows of --history are in the journal too, but were never run.
-        if ran := sum(record.seconds is not None for record in self._journal.restore(search)):
-            say(f"Resuming after {counted(ran, 'test')} (--restart starts anew).")
+        if ran := [record for record in self._journal.restore(search) if record.seconds]:
+            say(f"Resuming after {counted(len(ran), 'test')} (--restart starts anew).")
+        if watch:
+            watch.take_up(ran)
 
         with progress_for(report, search.tests) as progress, ThreadPoolExecutor(jobs) as executor:
 
             def on_answer(question: Question[Subject], trial: Trial) -> None:
                 self._journal.append(question, trial)
                 progress.count_test()
+                if watch:
+                    watch.see(trial)
 
             try:
                 result = run(
@@ -129,6 +165,8 @@ class OpenSearch:
                     max_time=max_time,
                     on_answer=on_answer,
                 )
+                if watch:
+                    watch.conclude(result.verdict)
             finally:
                 self.runner.stop()
 

@@ -70,6 +70,7 @@ def run_items(
 ) -> int:
     """Search the items listed in the file `source`, print the verdict, and give the exit code."""
     from noisect.cli.searching import open_search, state_home
+    from noisect.cli.watching import ItemWatch
     from noisect.probes.cluster.runner import ClusterRunner
     from noisect.probes.lists import read_list
     from noisect.probes.subsets import SubsetCommand
@@ -87,7 +88,7 @@ def run_items(
         probe = partial(test.run, opened.runner, opened.directory)
         if test.by_file and isinstance(opened.runner, ClusterRunner):
             probe = partial(opened.runner.run_listed, test)
-        result = opened.run(search, probe, report)
+        result = opened.run(search, probe, report, ItemWatch(search, options.jobs))
         return opened.conclude(result, report)
 
 
@@ -96,6 +97,7 @@ def run_pytest(
 ) -> int:
     """Search the suite for what pollutes `victim`, print the verdict, and give the exit code."""
     from noisect.cli.searching import open_search, state_home
+    from noisect.cli.watching import ItemWatch
     from noisect.probes.command import CommandRunner
     from noisect.probes.pytest.suite import Suite
     from noisect.report.item import ItemReport
@@ -111,7 +113,8 @@ def run_pytest(
         search = ItemSearch(suite.items, **question, **opened.settings)
         report = ItemReport(search, shlex.join(command), suite.victim)
         say(f"Searching {counted(len(suite.items), 'test')} for what makes {suite.victim} fail.")
-        result = opened.run(search, partial(suite.run, opened.runner), report)
+        watch = ItemWatch(search, options.jobs, victim=True)
+        result = opened.run(search, partial(suite.run, opened.runner), report, watch)
         for name in sorted(suite.crashed):
             say(f"{name} ended pytest before the victim ran. Those runs were repeated without it.")
         result = _blame_imports(result, suite, opened.fresh_runner(), options.confidence)

@@ -111,6 +111,7 @@ class CommandRunner:
         env: Mapping[str, str] | None = None,
         stdout: bool = False,
         timed: bool = True,
+        limit: float = math.inf,
     ) -> Finished:
         """Run a command. `stdout` keeps the end of that stream; `timed` applies the timeout."""
         if self._stopped.is_set():
@@ -125,13 +126,13 @@ class CommandRunner:
                 printed.extend(chunk)
                 del printed[:-_CHUNK]
 
-            timeout = self._timeout if timed else math.inf
+            timeout = min(self._timeout if timed else math.inf, limit)
             code, seconds = self._execute(
                 argv, cwd, env, path.stem, output, keep if stdout else None, timeout
             )
             output.finish()
             if code is None:
-                output.remark(f"timed out after {self._timeout:g} s")
+                output.remark(f"timed out after {timeout:g} s")
             elif number := _signal_behind(code):
                 output.remark(f"ended by signal {number}, {signal.strsignal(number)}")
                 if number in _STOP_SIGNALS or number == signal.SIGKILL:

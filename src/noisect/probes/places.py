@@ -25,6 +25,10 @@ def in_shell(script: str | None = None) -> list[str]:
     return ["sh", "-c", script] if script else []
 
 
+class Redo(Exception):
+    """A place lacked something that a run used, and will have it next time. The run is void."""
+
+
 # Runs a place's build, and raises if that fails.
 Builder = Callable[[Place], None]
 

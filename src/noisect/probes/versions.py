@@ -2,25 +2,33 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from statistics import fmean, median
 from time import monotonic
+from typing import Any
 
 from noisect.probes.command import CommandRunner, Finished
-from noisect.probes.places import Place, Places
+from noisect.probes.places import Place, Places, Redo
 from noisect.probes.readings import Reading
 from noisect.running.loop import Trial
 
 _SWITCHES_KEPT, _TESTS_KEPT = 9, 64
+# Spoiled code may hang where it would have failed. It gets this much longer than any real run.
+_PATIENCE_FACTOR, _PATIENCE_SECONDS = 3, 10
 
 
 class _BuildError(Exception):
-    pass
+    def __init__(self, build: Finished) -> None:
+        self.build = build
 
 
 class VersionProbe:
-    """Several threads may call it at once. Measurements run alone, unless they may `overlap`."""
+    """Several threads may call it at once. Measurements run alone, unless they may `overlap`.
+
+    Where there may be fewer places than threads, `turn` waits until one is free.
+    """
 
     def __init__(
         self,
@@ -30,13 +38,16 @@ class VersionProbe:
         say: Callable[[str], None],
         *,
         overlap: bool = False,
+        turn: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         self._runner, self._places, self._reading, self._say = runner, places, reading, say
+        self._turn = turn
         self._measures = reading.kind != "failure"
         self._machine = _Machine()
         self._alone = self._machine.alone if self._measures and not overlap else nullcontext
         self._broken: dict[str, Trial] = {}
         self._has_built = False
+        self._longest = 0.0
         self._lock = threading.Lock()
         self._switches: deque[float] = deque(maxlen=_SWITCHES_KEPT)
         self._tests: deque[float] = deque(maxlen=_TESTS_KEPT)
@@ -48,49 +59,75 @@ class VersionProbe:
             return median(self._switches) / fmean(self._tests) if self._switches else 0
 
     def __call__(self, version: str) -> Trial:
-        if version in self._broken:
-            return self._broken[version]
+        with self._turn():
+            while version not in self._broken:
+                try:
+                    return self._test(version)
+                except Redo as reason:
+                    self._say(str(reason))
+                except _BuildError as error:
+                    self._give_up(version, error.build)
+        return self._broken[version]
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """For work in a place that is no test, and must not disturb a measurement."""
+        with self._turn(), self._machine.shared():
+            yield
+
+    def can_pass(self, place: Place, tries: int) -> bool:
+        """Whether the build works, and then one of so many runs does. They are no answers."""
+        if place.build and self._execute(place.build, place, timed=False).code != 0:
+            return False
+        limit = _PATIENCE_FACTOR * self._longest + _PATIENCE_SECONDS
+        for _ in range(tries):
+            if (code := self._execute(place.argv, place, limit=limit).code) in (0, None):
+                return code == 0
+        return False
+
+    def _test(self, version: str) -> Trial:
         with ExitStack() as stack:
             with self._machine.shared():
                 switched, started = version not in self._places.ready(), monotonic()
-                try:
-                    place = stack.enter_context(
-                        self._places.at(version, lambda place: self._build(version, place))
-                    )
-                except _BuildError:
-                    return self._broken[version]
+                place = stack.enter_context(self._places.at(version, self._build))
                 preparing = monotonic() - started
             with self._alone():
                 if switched and self._measures:
                     # A first run fills caches, and would make a new version look slow.
                     preparing += self._run(place)[1]
-                trial, testing = self._run(place)
-        if trial.answer is not None:
-            with self._lock:
-                self._tests.append(testing if switched else testing + preparing)
-                if switched:
-                    self._switches.append(preparing)
+                test, testing = self._run(place)
+        trial = self._reading.trial(test)
+        if trial.answer is None:
+            failed = trial.lapse is None and test.failed()
+            return replace(trial, lapse="failed") if failed else trial
+        with self._lock:
+            self._tests.append(testing if switched else testing + preparing)
+            if switched:
+                self._switches.append(preparing)
         return trial
 
-    def _run(self, place: Place) -> tuple[Trial, float]:
+    def _run(self, place: Place) -> tuple[Finished, float]:
         started = monotonic()
-        test = self._runner.execute(
-            place.argv, cwd=place.cwd, env=place.env, stdout=self._reading.needs_stdout
-        )
-        _require_folder(place, test)
-        return self._reading.trial(test), monotonic() - started
+        test = self._execute(place.argv, place, stdout=self._reading.needs_stdout)
+        self._longest = max(self._longest, test.seconds)
+        return test, monotonic() - started
 
-    def _build(self, version: str, place: Place) -> None:
-        build = self._runner.execute(place.build, cwd=place.cwd, env=place.env, timed=False)
-        _require_folder(place, build)
-        if build.code == 0:
-            self._has_built = True
-            return
+    def _execute(self, argv: Sequence[str], place: Place, **how: Any) -> Finished:
+        run = self._runner.execute(argv, cwd=place.cwd, env=place.env, **how)
+        _require_folder(place, run)
+        return run
+
+    def _build(self, place: Place) -> None:
+        build = self._execute(place.build, place, timed=False)
+        if build.code != 0:
+            raise _BuildError(build)
+        self._has_built = True
+
+    def _give_up(self, version: str, build: Finished) -> None:
         if not self._has_built:
             build.failed()  # Stops on "not found", which so early is most likely a typo.
-        self._broken[version] = Trial(None, build.seconds, build.output)
+        self._broken[version] = Trial(None, build.seconds, build.output, "unbuilt")
         self._say(f"Skipping {version}, whose build failed: {build.output}")
-        raise _BuildError
 
 
 def _require_folder(place: Place, run: Finished) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from noisect.report.base import Report, Snapshot
-from noisect.report.text import chance, counted, failures, rate
+from noisect.report.text import NOT_REPRODUCED, chance, counted, failures, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
 from noisect.searches.change import Change, ChangeResult, ChangeSearch
@@ -130,7 +130,8 @@ class ChangeReport(Report[ChangeResult]):
 
     def _not_found(self, result: ChangeResult) -> list[str]:
         if result.verdict == Verdict.NONE:
-            return [f"No culprit. {result.reason}"]
+            shown = self._measured or result.before.failures or result.after.failures
+            return [f"{'No culprit' if shown else NOT_REPRODUCED}. {result.reason}"]
         if result.verdict == Verdict.AMBIGUOUS:
             return [f"Ambiguous. {result.reason}", "", *self._listed(result.candidates)]
         suspects = self._search.progress().suspects[:_SUSPECTS]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from noisect.report.base import Report, Snapshot
-from noisect.report.text import chance, counted, failures, rate
+from noisect.report.text import NOT_REPRODUCED, chance, counted, failures, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
 from noisect.searches.item import Cause, ItemResult, ItemSearch
@@ -48,7 +48,8 @@ class ItemReport(Report[ItemResult]):
         if result.verdict == Verdict.FOUND:
             lines += [result.reason, ""]
         elif result.verdict == Verdict.NONE:
-            lines += [f"No culprit. {self._why_none(result)}", ""]
+            shown = result.without.failures or result.within.failures
+            lines += [f"{'No culprit' if shown else NOT_REPRODUCED}. {self._why_none(result)}", ""]
             facts["Alone" if self._victim else "No items"] = failures(result.without)
             facts["After all" if self._victim else "All items"] = failures(result.within)
         elif result.verdict == Verdict.AMBIGUOUS:
@@ -98,5 +99,5 @@ class ItemReport(Report[ItemResult]):
         if result.without.failures:
             return f"The victim fails about as often alone. {result.reason}"
         if not result.within.failures:
-            return f"The victim never failed, alone or after the other tests. {result.reason}"
+            return f"The victim passed alone and after the other tests. {result.reason}"
         return result.reason

@@ -5,6 +5,7 @@ import re
 
 from noisect.noise.rates import Counts
 
+NOT_REPRODUCED = "Not reproduced"  # The headline of `none`, if the symptom never showed.
 # Control codes, line and direction overrides, and bytes that were not text.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -22,13 +22,14 @@ if TYPE_CHECKING:
 class Trial:
     """What a probe may return in place of a bare answer, to say more about the test.
 
-    `lapse` says why there is no answer: the build failed, or the runner ran no test.
+    `lapse` says why there is no answer: the build failed, the runner ran no test, or the test
+    failed in a way that gives none.
     """
 
     answer: Any
     seconds: float | None = None
     output: Path | None = None
-    lapse: Literal["unbuilt", "unrun"] | None = None
+    lapse: Literal["unbuilt", "unrun", "failed"] | None = None
 
 
 def run(

@@ -108,6 +108,11 @@ class ChangeSearch(Search[Subject, ChangeResult]):
         leader = self._segments.whole.inquiry.now.suspects.leader
         return self._history.includes(self._history.position(version), leader + 1)
 
+    def at_ends(self) -> tuple[Counts, Counts]:
+        """The passes and failures so far at the outermost versions that can be tested."""
+        inquiry = self._segments.whole.inquiry
+        return inquiry.at_ends() if isinstance(inquiry, FailureInquiry) else (Counts(), Counts())
+
     def progress(self, bins: int = 60) -> ChangeProgress:
         segment = self._segments.current() or self._segments.whole
         now = segment.inquiry.now

@@ -19,10 +19,12 @@ from noisect.errors import InputError
 from noisect.noise.predictive import Forecast, forecast_failures
 from noisect.noise.rates import Floats, Ints, RateFit
 from noisect.searches.base import Verdict
-from noisect.searches.stopping import Clearing, NoCulpritTest, naming_risk
+from noisect.searches.stopping import Clearing, NoCulpritTest, always_failing, naming_risk
 
 # Turn to the two ends once this many tests have left no culprit this likely.
 _CLEARING_TESTS, _CLEARING_CHANCE = 40, 0.3
+# Or once this many have all failed: only the good end can show that the test is able to pass.
+_FAILURES_TO_DOUBT = 4
 
 
 def check_outcome(answer: Any) -> bool | None:
@@ -123,9 +125,15 @@ class Assessment(Belief):
             self.suspects.leading_chance, *self.fit.rates(self.suspects.leading_cell)
         )
 
+    @property
+    def never_passed(self) -> bool:
+        return self.tests >= _FAILURES_TO_DOUBT and not self.tally.total[1]
+
     @cached_property
     def clearing(self) -> Clearing | None:
         """Progress towards `none`, while that is the verdict to work for."""
+        if self.never_passed:
+            return always_failing(*self.ends)
         if self.tests < _CLEARING_TESTS or self.suspects.nobody < _CLEARING_CHANCE / 1000:
             return None
         # The more alike the ends already look, the less a lucky run elsewhere may distract.

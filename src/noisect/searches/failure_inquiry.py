@@ -9,6 +9,7 @@ from noisect.searches.base import Verdict
 from noisect.searches.evidence import Assessment, Evidence
 from noisect.searches.history import History
 from noisect.searches.planning import Plan, Workers, clearing_plan
+from noisect.searches.stopping import ALWAYS_FAILS
 from noisect.searches.strict import StrictAssessment
 from noisect.searches.version_inquiry import Conclusion, VersionInquiry
 
@@ -25,6 +26,10 @@ class FailureInquiry(VersionInquiry[Assessment]):
         rule = StrictAssessment if strict else Assessment
         self._outcomes = Evidence(history.size - 1, history.spans, min_effect, rule)
         super().__init__(history, self._outcomes, weights, confidence)
+
+    def at_ends(self) -> tuple[Counts, Counts]:
+        first, last = (self._outcomes.counts(end) for end in self.ends)
+        return Counts.of(first), Counts.of(last)
 
     def _decide(self, now: Assessment) -> Verdict:
         return now.verdict(self.confidence)
@@ -46,6 +51,7 @@ class FailureInquiry(VersionInquiry[Assessment]):
 
     def _cleared(self) -> Conclusion:
         assert self.now.clearing is not None
-        first, last = map(Counts.of, self.now.ends)
-        ruled_out = self._outcomes.no_culprit.ruled_out
-        return Conclusion(1 - self.now.clearing.risk, self._beyond_ends(), ruled_out, first, last)
+        first, last = self.at_ends()
+        ruled_out = f"This rules out {self._outcomes.no_culprit.ruled_out}."
+        reason = ALWAYS_FAILS if self.now.never_passed else ruled_out
+        return Conclusion(1 - self.now.clearing.risk, self._beyond_ends(), reason, first, last)

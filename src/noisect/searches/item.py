@@ -99,6 +99,11 @@ class ItemSearch(Search[list[Any], ItemResult]):
         """Whether the question with this key held the first cause."""
         return bool(self._found) and bool(np.isin(self._found[0], self._members(_Key(*key))).all())
 
+    def at_ends(self) -> tuple[Counts, Counts]:
+        """The answers so far with none of the items still in question, and with all."""
+        first, last = (self._inquiry.outcomes.counts(end) for end in self._inquiry.ends)
+        return Counts.of(first), Counts.of(last)
+
     def progress(self) -> ItemProgress:
         now, chances = self._inquiry.now, self._inquiry.chances()
         top = np.argsort(-chances, kind="stable")[:3]
@@ -126,6 +131,8 @@ class ItemSearch(Search[list[Any], ItemResult]):
             reason = (
                 f"{'For the other items, t' if self._causes else 'T'}his rules out {ruled_out}."
             )
+            if now.never_passed and not self._causes:
+                reason = "The test failed every time, with no items too, so check that it can pass."
             verdict = Verdict.FOUND if self._causes else verdict
         elif verdict == Verdict.NONE:
             verdict, confidence = Verdict.AMBIGUOUS, self.confidence

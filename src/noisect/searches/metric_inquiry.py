@@ -188,7 +188,7 @@ class MetricInquiry(VersionInquiry[LevelBelief]):
             tally.split(min(self.ends[0], size - 1))[0],
             tally.split(self.ends[1] - 1)[1],
         )
-        ruled_out = f"a change of {100 * self._min_effect:g}% between the ends"
+        ruled_out = f"This rules out a change of {100 * self._min_effect:g}% between the ends."
         return Conclusion(1 - self._clearing_risk(), self._beyond_ends(), ruled_out, *counts)
 
     def _history_around(self, candidate: int) -> tuple[int, list[int]]:

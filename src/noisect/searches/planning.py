@@ -20,6 +20,8 @@ _STRIDE, _SURPRISE = 0.035, 0.1
 _NEGLIGIBLE = 1e-6
 # Looking one step ahead misses that a longer stay also saves later switches.
 _THRIFT = 1.5
+# However costly a switch, a test that may be unable to pass is soon tried at both ends.
+_STAY_IN_DOUBT = 5
 
 
 class Questions(Protocol):
@@ -70,6 +72,8 @@ def clearing_plan(now: Assessment, ends: tuple[int, int], workers: Workers) -> P
         return None
     first, last = now.clearing.gains
     repeats = max(stride(max(first, last), now, workers), int(2 * workers.switch_cost))
+    if now.never_passed:
+        repeats = min(repeats, _STAY_IN_DOUBT)
     return Plan(ends[last >= first], repeats, now.levels()[0])
 
 

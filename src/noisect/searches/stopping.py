@@ -40,6 +40,24 @@ class Clearing:
     gains: tuple[float, float]
 
 
+ALWAYS_FAILS = "The test failed every time, at both ends, so check that it can pass."
+# What a run of nothing but failures rules out: these failure rates at the first end and the last.
+# A rise is what the user came for. Together they take 36 tests at 95%.
+_NEARLY_ALWAYS = (0.89, 0.74)
+
+
+def always_failing(without: Ints, within: Ints) -> Clearing:
+    """For ends with no pass. A rate of r or less gives n failures in a row with chance r^n."""
+    first, last = _NEARLY_ALWAYS[0] ** int(without[0]), _NEARLY_ALWAYS[1] ** int(within[0])
+    gain = -math.log(_NEARLY_ALWAYS[last > first])
+    return Clearing(max(first, last), (0, gain) if last > first else (gain, 0))
+
+
+def passes_to_clear(confidence: float) -> int:
+    """The passes in a row at the bad end that rule out a rise from 0 to `LEAST_RISE`."""
+    return math.ceil(math.log((1 - confidence) * _NONE_SHARE) / math.log1p(-LEAST_RISE))
+
+
 class NoCulpritTest:
     """A sequential generalised likelihood ratio on the two ends, which every culprit separates:
     the best-fitting real change against one shared rate. It leans on no prior.

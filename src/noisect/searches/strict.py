@@ -55,7 +55,7 @@ class StrictAssessment(Assessment):
     @cached_property
     def clearing(self) -> Clearing | None:
         clearing, total = super().clearing, self.ends[0] + self.ends[1]
-        if clearing is None:
-            return None
+        if clearing is None or self.never_passed:
+            return clearing
         regret = float(_log_best(total)) - _log_average(total, 0.25, 0.15)
         return replace(clearing, risk=clearing.risk * math.exp(regret))

@@ -23,6 +23,8 @@ LATER_SHARE = 0.3
 _DYADIC_UNTIL = 0.15
 _MOST_LOG_ODDS, _ALL_ALIKE = 25, 24
 _SKIPS_TO_GIVE_UP = 20
+# Half of these subsets lack a single cause, so this many seldom all fail.
+_MIXED_FAILURES_TO_DOUBT = 6
 # An item this likely is run alone, in turn with no items, while its odds of being enough top this.
 _STANDS_OUT, _ALONE_ODDS = 0.4, 1.5
 # Several items may be put to that test in turn, so each must pass it by a margin.
@@ -110,6 +112,8 @@ class SubsetInquiry(Inquiry[Assessment]):
         """
         if self._digits_asked < 0 or self.now.clearing:
             return None
+        if self._mixed.total[0] >= _MIXED_FAILURES_TO_DOUBT and not self._mixed.total[1]:
+            return self.ends[0] if not self.outcomes.counts(self.ends[0])[1] else None
         chances = self.chances()
         chances /= chances.sum()
         if chances.max() > _DYADIC_UNTIL:

@@ -83,7 +83,7 @@ class VersionInquiry(Inquiry[Now]):
                 "The versions that can be tested are alike. If there is a culprit, it is one of "
                 "these, which can't be checked."
             )
-            reason = hidden if len(cleared.candidates) else f"This rules out {cleared.reason}."
+            reason = hidden if len(cleared.candidates) else cleared.reason
             return replace(cleared, reason=reason)
         counts = now.tally.split(now.suspects.leader)
         if verdict == Verdict.AMBIGUOUS:
@@ -101,7 +101,7 @@ class VersionInquiry(Inquiry[Now]):
 
     @abstractmethod
     def _cleared(self) -> Conclusion:
-        """Its `reason` says what is ruled out."""
+        """Its `reason` says, in a sentence, what is ruled out."""
 
     def _next_noted(self, workers: Workers, rng: np.random.Generator) -> tuple[int, Any]:
         return self.next(workers, rng), None

@@ -5,14 +5,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from noisect.errors import InputError, NoisectError
+from noisect.errors import InputError, SetupError
+from noisect.probes.cluster.luggage import Luggage
 from noisect.probes.cluster.runner import ClusterRunner, SameFolder
-from noisect.probes.cluster.sites import CHECKOUTS, Site, repository_at
-from noisect.probes.git.checkouts import Worktrees
-from noisect.probes.git.relocation import Relocation
+from noisect.probes.cluster.sites import Site
+from noisect.probes.git.code_check import CodeCheck
+from noisect.probes.git.folders.pool import Folders
+from noisect.probes.git.folders.relocation import Relocation, anchored, spellings
+from noisect.probes.git.folders.spoiling import FolderLab
 from noisect.probes.git.repository import GitError, Repository, git
 from noisect.probes.readings import Reading
 from noisect.probes.scripts import script_digests
@@ -20,10 +24,11 @@ from noisect.probes.versions import VersionProbe
 from noisect.running.loop import Trial
 
 _MOST_BYTES = 2 << 30
+_NAMES_SHOWN = 5
 
 
 class ClusterCommits:
-    """A probe of commits. A worker keeps a worktree for each thread, and `spare` more."""
+    """A probe of commits. A worker keeps a test folder for each thread, and `spare` more."""
 
     def __init__(
         self,
@@ -33,6 +38,7 @@ class ClusterCommits:
         command: Sequence[str],
         *,
         build: str | None,
+        pinned: Sequence[Path],
         spare: int,
         reading: Reading,
         overlap: bool,
@@ -41,6 +47,7 @@ class ClusterCommits:
         _refuse_outside_content(repo, commits[0], commits[-1])
         self._runner, self._reading, self._say = runner, reading, say
         self._unbuilt: set[str] = set()
+        self._last: str | None = None
         self.switch_cost = 0.0
         self.ready = runner.dispatcher.ready
         words = [*command, *filter(None, [build])]
@@ -49,38 +56,31 @@ class ClusterCommits:
             for path, digest in script_digests(words, repo.cwd).items()
             if not path.is_relative_to(repo.root)
         }
-        with TemporaryDirectory(prefix="noisect-") as folder:
-            scratch = Path(folder).resolve()
-            tree = scratch / "tree"
-            moved = Relocation(repo, words, scratch)
-            self.notes = moved.notes()
-            added = {Path(path).relative_to(tree): Path(path) for path in moved.furnish(tree, [])}
-            links = {name: path.readlink() for name, path in added.items() if path.is_symlink()}
-            head = repo.resolve("HEAD")
-            tags = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
-            refs = repo.git(*tags, f"--merged={commits[-1]}").splitlines()
-            shipment = _Shipment(
-                pack=_pack(repo, [head, commits[-1], *(ref.split()[0] for ref in refs)]),
-                object_format=repo.git("rev-parse", "--show-object-format"),
-                shallow=repo.shallow_commits,
-                refs=refs,
-                head=head,
-                name=repo.root.name,
-                folder=repo.cwd.relative_to(repo.root),
-                stand_in=str(tree),
-                files={
-                    name: (path.read_bytes(), path.stat().st_mode)
-                    for name, path in added.items()
-                    if name not in links
-                },
-                links=links,
-                check_outside=SameFolder(Path(repo.root.anchor), outside),
-                words=moved.argv(tree),
-                builds=bool(build),
-                spare=spare,
-                reading=reading,
-                overlap=overlap,
-            )
+        luggage = Luggage.pack(repo, words, pinned)
+        if names := sorted(map(str, luggage.files)):
+            more = f" and {len(names) - _NAMES_SHOWN:,} more" * (len(names) > _NAMES_SHOWN)
+            say(f"Workers are sent your {', '.join(names[:_NAMES_SHOWN])}{more}.")
+        head = repo.resolve("HEAD")
+        tags = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+        refs = repo.git(*tags, f"--merged={commits[-1]}").splitlines()
+        shipment = _Shipment(
+            pack=_pack(repo, [head, commits[-1], *(ref.split()[0] for ref in refs)]),
+            object_format=repo.git("rev-parse", "--show-object-format"),
+            shallow=repo.shallow_commits,
+            refs=refs,
+            head=head,
+            ends=(commits[0], commits[-1]),
+            roots=spellings(repo),
+            folder=repo.cwd.relative_to(repo.root),
+            luggage=luggage,
+            pinned=[path.relative_to(repo.root) for path in pinned],
+            check_outside=SameFolder(Path(repo.root.anchor), outside),
+            command=[anchored(word, repo) for word in command],
+            build=build,
+            spare=spare,
+            reading=reading,
+            overlap=overlap,
+        )
         runner.dispatcher.plan = replace(runner.dispatcher.plan, equip=shipment.unpack)
 
     def __call__(self, commit: str) -> Trial:
@@ -89,10 +89,28 @@ class ClusterCommits:
         self.switch_cost = tested.switch_cost or self.switch_cost
         if tested.mismatched:
             self._reading.mismatched.append(tested.output)
-        if tested.unbuilt and commit not in self._unbuilt:
+        if tested.lapse == "unbuilt" and commit not in self._unbuilt:
             self._unbuilt.add(commit)
             self._say(f"Skipping {commit}, whose build failed on {worker}: {tested.output}")
-        return Trial(tested.answer, tested.seconds, tested.output)
+        self._last = commit
+        return Trial(tested.answer, tested.seconds, tested.output, tested.lapse)
+
+    def refuse_old_products(self, failure_rate: float) -> None:
+        self._check(methodcaller("refuse_old_products", failure_rate))
+
+    def doubt(self, failure_rate: float) -> str | None:
+        return self._check(methodcaller("doubt", failure_rate))
+
+    def hint(self) -> str | None:
+        return self._check(methodcaller("hint"))
+
+    def _check(self, method: Callable[[CodeCheck], str | None]) -> str | None:
+        """Run a code check on a worker that has run a test."""
+        reply, worker = self._runner.perform(partial(_check, method), self._last)
+        checked: _Checked = reply
+        if checked.stops:
+            raise SetupError(f"On the worker {worker}: {checked.message}")
+        return checked.message
 
 
 def _refuse_outside_content(repo: Repository, good: str, bad: str) -> None:
@@ -128,21 +146,21 @@ def _pack(repo: Repository, tips: Sequence[str]) -> bytes:
 
 @dataclass(frozen=True, kw_only=True)
 class _Shipment:
-    """All that a worker needs. In `words` and `files`, `stand_in` is the checkout's path."""
+    """All that a worker needs. `roots` are the names of the checkout on the user's machine."""
 
     pack: bytes
     object_format: str
     shallow: set[str]
     refs: list[str]
     head: str
-    name: str
+    ends: tuple[str, str]
+    roots: list[Path]
     folder: Path
-    stand_in: str
-    files: dict[Path, tuple[bytes, int]]
-    links: dict[Path, Path]
+    luggage: Luggage
+    pinned: list[Path]
     check_outside: SameFolder
-    words: list[str]
-    builds: bool
+    command: list[str]
+    build: str | None
     spare: int
     reading: Reading
     overlap: bool
@@ -151,17 +169,21 @@ class _Shipment:
         from distributed import get_worker
 
         self.check_outside(site)
-        root = site.directory / CHECKOUTS / self.name
+        root = site.directory / "checkout" / self.roots[0].name
+        moved = Relocation(dict.fromkeys(self.roots, root))
         self._restore_history(root)
-        self._restore_untracked(root)
-        words = [word.replace(self.stand_in, str(root)) for word in self.words]
-        build = words.pop() if self.builds else None
-        repo = repository_at(root, self.folder)
-        slots = get_worker().state.nthreads + self.spare
-        trees = site.cleanup.enter_context(Worktrees(repo, words, site.directory, slots, build))
-        said: list[str] = []
-        probe = VersionProbe(site.runner, trees, self.reading, said.append, overlap=self.overlap)
-        return _Bench(probe, trees, self.reading, said)
+        self.luggage.unpack(root, moved)
+        command, build = list(map(moved.text, self.command)), self.build and moved.text(self.build)
+        repo = Repository(root, root / self.folder, root / ".git", root / ".git")
+        most, pinned = get_worker().state.nthreads + self.spare, [root / p for p in self.pinned]
+        folders = Folders(repo, command, site.directory / "folders", most, build, pinned)
+        site.cleanup.enter_context(folders)
+        probe = VersionProbe(
+            site.runner, folders, self.reading, _unsaid, overlap=self.overlap, turn=folders.turn
+        )
+        lab = FolderLab(folders, probe, self.ends[1])
+        code = CodeCheck(repo, self.ends, [*command, build or ""], pinned, lab)
+        return _Bench(probe, folders, self.reading, code)
 
     def _restore_history(self, root: Path) -> None:
         root.mkdir(parents=True, exist_ok=True)
@@ -176,28 +198,13 @@ class _Shipment:
         git(root, "checkout", "--quiet", "--force", "--detach", self.head, "--")
         (root / self.folder).mkdir(parents=True, exist_ok=True)
 
-    def _restore_untracked(self, root: Path) -> None:
-        for name in (*self.files, *self.links):
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).unlink(missing_ok=True)
-        for name, (content, mode) in self.files.items():
-            (root / name).write_bytes(content.replace(os.fsencode(self.stand_in), bytes(root)))
-            (root / name).chmod(mode)
-        for name, environment in self.links.items():
-            if not environment.exists():
-                raise NoisectError(
-                    f"The command uses {environment}, which is missing. Make it at that path on "
-                    "every worker, or name a program on the workers' PATH."
-                )
-            (root / name).symlink_to(environment)
-
 
 @dataclass(frozen=True)
 class _Bench:
     probe: VersionProbe
-    trees: Worktrees
+    folders: Folders
     reading: Reading
-    said: list[str]
+    code: CodeCheck
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,18 +212,32 @@ class _Tested(Trial):
     ready: set[str]
     switch_cost: float
     mismatched: bool
-    unbuilt: bool
+
+
+@dataclass(frozen=True)
+class _Checked:
+    message: str | None
+    stops: bool = False
+    output: Path = Path(os.devnull)
 
 
 def _test(commit: str, site: Site) -> _Tested:
     bench: _Bench = site.equipment
     trial = bench.probe(commit)
     return _Tested(
-        trial.answer,
-        trial.seconds,
-        trial.output,
-        ready=bench.trees.ready(),
+        **vars(trial),
+        ready=bench.folders.ready(),
         switch_cost=bench.probe.switch_cost,
         mismatched=trial.output in bench.reading.mismatched,
-        unbuilt=any(commit in sentence for sentence in bench.said),
     )
+
+
+def _check(method: Callable[[CodeCheck], str | None], site: Site) -> _Checked:
+    try:
+        return _Checked(method(site.equipment.code))
+    except SetupError as error:
+        return _Checked(str(error), stops=True)
+
+
+def _unsaid(_: str) -> None:
+    """Nobody reads a worker's terminal."""

@@ -1,5 +1,6 @@
 """A command runner whose commands run on workers, and whose logs come home."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -48,6 +49,7 @@ class ClusterRunner(CommandRunner):
         env: Mapping[str, str] | None = None,
         stdout: bool = False,
         timed: bool = True,
+        limit: float = math.inf,
     ) -> Finished:
         finished: Finished = self.perform(partial(_execute, argv, cwd, stdout, timed))[0]
         return finished

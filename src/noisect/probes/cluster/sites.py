@@ -16,12 +16,9 @@ from filelock import FileLock, Timeout
 
 from noisect.errors import NoisectError
 from noisect.probes.command import CommandRunner
-from noisect.probes.git.checkouts import Worktrees
-from noisect.probes.git.repository import Repository
-from noisect.probes.git.worktree import delete_folder
+from noisect.probes.git.folders.scratch import delete, remove_abandoned
 from noisect.probes.processes import ProcessTrees
 
-CHECKOUTS = "checkout"
 _PREFIX = "noisect-site-"
 _LEASE_SECONDS = 300
 _sites: dict[str, "Site"] = {}
@@ -58,7 +55,7 @@ class Site:
         self.equipment: Any = None
         self.directory = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
         self.cleanup = ExitStack()
-        self.cleanup.callback(delete_folder, self.directory)
+        self.cleanup.callback(delete, self.directory)
         self.cleanup.enter_context(_claim(self.directory))
         self._outputs = self.directory / "output"
         self.runner = CommandRunner(
@@ -134,10 +131,6 @@ def perform(name: str, job: Callable[[Site], Any]) -> Reply | None:
     return reply if worker.status.name in ("running", "paused") else None
 
 
-def repository_at(root: Path, folder: Path = Path()) -> Repository:
-    return Repository(root, root / folder, root / ".git", root / ".git")
-
-
 def _claim(directory: Path) -> Any:
     return FileLock(directory / "lock", timeout=0, thread_local=False)
 
@@ -151,8 +144,5 @@ def _remove_abandoned() -> None:
             if directory.lstat().st_uid == os.getuid():
                 with _claim(directory):
                     ProcessTrees(directory).end_orphans()
-                    for root in directory.glob(f"{CHECKOUTS}/*"):
-                        # Entering a pool removes its repository's abandoned worktrees.
-                        with suppress(NoisectError), Worktrees(repository_at(root), [], root):
-                            pass
-                    delete_folder(directory)
+                    remove_abandoned(directory)
+                    delete(directory)

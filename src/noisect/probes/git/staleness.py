@@ -16,16 +16,19 @@ def outdate_products(tree: Path, started: float) -> None:
     Python and some makes compare times in whole seconds, so they miss a quick switch.
     """
     second = int(started - _CLOCK_TICK)
-    for name in listed(git(tree, "ls-files", "-z", "--others")):
-        product = tree / name
+    # Installed packages are no products of the sources, and there may be 100,000 of them.
+    others = ("ls-files", "-z", "--others", "--exclude=node_modules", "--exclude=site-packages")
+    for name in listed(git(tree, *others)):
+        path = f"{tree}/{name}"
         with suppress(OSError):  # Gone meanwhile, or the folder still has other files.
-            if product.parent.name == "__pycache__":
-                source = product.parent.parent / f"{product.name.partition('.')[0]}.py"
+            if "__pycache__/" in name:
+                bytecode = Path(path)
+                source = bytecode.parent.parent / f"{bytecode.name.partition('.')[0]}.py"
                 if not source.exists() or source.stat().st_mtime >= second:
-                    product.unlink()
-                    os.removedirs(product.parent)  # An empty folder would import as a package.
-            elif product.lstat().st_mtime >= second:
-                os.utime(product, (second - 1, second - 1), follow_symlinks=False)
+                    bytecode.unlink()
+                    os.removedirs(bytecode.parent)  # An empty folder would import as a package.
+            elif os.lstat(path).st_mtime >= second:
+                os.utime(path, (second - 1, second - 1), follow_symlinks=False)
 
 
 def folders_of(files: Iterable[str]) -> set[str]:

@@ -1,9 +1,9 @@
-"""Runs as `sitecustomize` in the test's Python: imports from the checkout go to the worktree.
+"""Runs as the test's Python starts: imports from the checkout go to the test folder.
 
 An editable install would otherwise test the user's code at every commit. That Python may be old
 and lack noisect, so this file stands alone. It avoids pathlib, which would slow every start.
 """
-# ruff: noqa: PTH110, PTH112, PTH118, PTH119, PTH120
+# ruff: noqa: PTH110, PTH112, PTH118, PTH119, PTH120, PTH123
 
 from __future__ import annotations
 
@@ -21,6 +21,11 @@ def is_environment(folder: str) -> bool:
     return os.path.basename(folder) in ("node_modules", ".git") or any(
         os.path.exists(os.path.join(folder, mark)) for mark in ("pyvenv.cfg", "conda-meta")
     )
+
+
+def installed_copies(worktree: str) -> str:
+    """The file in which the hook lists them."""
+    return f"{worktree}.installed"
 
 
 class Redirect:
@@ -48,6 +53,8 @@ class Redirect:
             return spec
         twin = self.moved(spec.origin)
         if twin == spec.origin:
+            if path is None and "-packages" in twin:
+                self.note_if_ours(name, twin)
             return spec
         folder = os.path.dirname(twin)
         if spec.submodule_search_locations is not None:
@@ -61,6 +68,14 @@ class Redirect:
             raise ModuleNotFoundError(f"No module named {name!r} at this commit", name=name)
         return found
 
+    def note_if_ours(self, name: str, origin: str) -> None:
+        """Tell noisect of an installed copy that was imported in place of the commit's code."""
+        homes = [os.path.join(self.worktree, folder) for folder in ("", "src", "lib", "python")]
+        files = (f"{name}.py", os.path.join(name, "__init__.py"))
+        if any(os.path.exists(os.path.join(home, file)) for home in homes for file in files):
+            with open(installed_copies(self.worktree), "ab") as notes:
+                notes.write(os.fsencode(origin) + b"\0")
+
     def layouts(self) -> list[str]:
         """Where packages lie before and after a project moves them into src/."""
         return [self.worktree, os.path.join(self.worktree, "src")]
@@ -68,8 +83,7 @@ class Redirect:
 
 def install() -> None:
     redirect = Redirect(os.environ["NOISECT_CHECKOUT"], os.environ["NOISECT_WORKTREE"])
-    here = os.path.dirname(__file__)
-    before = [entry for entry in sys.path if entry != here]
+    before = sys.path.copy()
     sys.path[:] = map(redirect.moved, before)
     source = redirect.layouts()[1]
     if source in sys.path and not os.path.isdir(source):
@@ -78,7 +92,10 @@ def install() -> None:
         sys.path.append(source)
     sys.meta_path.insert(0, redirect)
 
-    # Let the sitecustomize that this file hides have its turn.
+
+def pass_on() -> None:
+    """Let the sitecustomize that this file hides have its turn."""
+    sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(__file__)]
     ours = sys.modules.pop(__name__)
     try:
         __import__(__name__)
@@ -86,5 +103,11 @@ def install() -> None:
         sys.modules[__name__] = ours
 
 
-if __name__ == "sitecustomize" and "NOISECT_WORKTREE" in os.environ:
-    install()
+if "NOISECT_WORKTREE" in os.environ:
+    # A layer over an environment loads it by the first name, and PYTHONPATH by the second.
+    if __name__ == "_noisect_imports":
+        install()
+    elif __name__ == "sitecustomize":
+        if "_noisect_imports" not in sys.modules:
+            install()
+        pass_on()
