@@ -14,16 +14,17 @@ from noisect.running.journal import read_journal
 
 def test_a_disk_that_fills_up_keeps_the_answers(project):
     # A limit on the size of files makes real writes fail, and needs no privileges.
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (64_000, 64_000))
+    def limit(size):
+        return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     talk = '[ -e "$FOLDER/loud" ] && head -c 100000 /dev/zero'
-    done = project.bisect(first=talk, preexec_fn=limit)
+    project.bisect("--budget=1", first=talk)
+    done = project.bisect(first=talk, preexec_fn=limit(project.journal.stat().st_size // 2))
     assert (done.returncode, "Cannot write the journal" in done.stderr) == (2, True)
     assert (kept := read_journal(project.journal).records)
 
     (project.folder / "loud").touch()
-    done = project.bisect(first=talk, preexec_fn=limit)
+    done = project.bisect(first=talk, preexec_fn=limit(64_000))
     assert (done.returncode, "Cannot write the test's output" in done.stderr) == (2, True)
     assert read_journal(project.journal).records == kept
 

@@ -1,12 +1,18 @@
+import errno
+import os
+import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from noisect import NoisectError, Question
-from noisect.running.journal import Journal, Record
+from noisect.running.journal import Journal, Record, read_journal
 from noisect.running.loop import Trial
 
 IDENTITY = {"command": ["./test", "caf\udce9"]}
@@ -92,3 +98,94 @@ def test_a_full_disk_is_explained_and_loses_nothing(tmp_path):
             journal.append(Question(5, "", "x" * 100_000), Trial(False))
     with Journal(tmp_path, "bisect", IDENTITY) as journal:
         assert len(journal.records()) == 1
+
+
+def test_other_users_are_shut_out_of_old_folders_too(tmp_path):
+    folders = [tmp_path / "noisect", with_one_answer(tmp_path / "noisect").directory]
+    assert [folder.stat().st_mode & 0o777 for folder in folders] == [0o700, 0o700]
+    for folder in folders:
+        folder.chmod(0o775)
+    with Journal(folders[0], "bisect", IDENTITY):
+        assert [folder.stat().st_mode & 0o777 for folder in folders] == [0o700, 0o700]
+
+
+def test_only_failed_builds_are_forgotten_on_resuming(tmp_path):
+    with Journal(tmp_path, "bisect", IDENTITY) as journal:
+        log = journal.outputs / "1.log"
+        trials = [Trial(None, 2.0, log, "unbuilt"), Trial(None, 2.0, log, "unrun"), Trial(None)]
+        for number, trial in enumerate(trials):
+            journal.append(Question(number, "a", "a"), trial)
+        assert journal.records()[0] == Record(0, "a", None, None, "output-1/1.log")
+    with Journal(tmp_path, "bisect", IDENTITY) as journal:
+        assert [record.question for record in journal.restore(Mock())] == [1, 2]
+    assert len(read_journal(journal.path).records) == 2
+
+
+SECOND_ANSWER = """INSERT INTO answers VALUES (1, 5, '"b"', 'false', 1, NULL);"""
+# SQL that a process runs before it is killed, and the number of answers that it leaves.
+LEFT = {
+    "at rest": ("", 1),
+    "in WAL mode": ("PRAGMA journal_mode = WAL;", 1),
+    "with an answer in -wal": (f"PRAGMA journal_mode = WAL; {SECOND_ANSWER}", 2),
+    "in mid-write": (
+        f"PRAGMA cache_size = 1; BEGIN; {SECOND_ANSWER} UPDATE answers SET key = zeroblob(99999);",
+        1,
+    ),
+}
+
+
+def left_by_a_kill(home, script):
+    path = with_one_answer(home).path
+    code = "db = sqlite3.connect(sys.argv[1]); db.executescript(sys.argv[2]); os._exit(0)"
+    subprocess.run([sys.executable, "-c", f"import os, sqlite3, sys; {code}", path, script])
+    return path
+
+
+@pytest.mark.parametrize("keep_shm", [True, False])
+@pytest.mark.parametrize("state", LEFT)
+def test_a_read_only_folder_is_read(tmp_path, state, keep_shm):
+    # Root obeys permissions only without the capability to override them.
+    prefix = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if prefix and not shutil.which("setpriv"):
+        pytest.skip("root needs setpriv to obey permissions")
+    script, answers = LEFT[state]
+    path = left_by_a_kill(tmp_path, script)
+    if not keep_shm:
+        path.with_name("journal.sqlite-shm").unlink(missing_ok=True)
+    code = (
+        "import pathlib, sys; from noisect.running.journal import read_journal; "
+        "print(len(read_journal(pathlib.Path(sys.argv[1])).records))"
+    )
+    subprocess.run(["chmod", "-R", "a-w", path.parent], check=True)
+    done = subprocess.run([*prefix, sys.executable, "-c", code, path], capture_output=True)
+    subprocess.run(["chmod", "-R", "u+w", path.parent], check=True)
+    assert (done.stdout, done.stderr) == (b"%d\n" % answers, b"")
+
+
+@pytest.mark.parametrize("state", LEFT)
+def test_a_search_goes_on_without_shared_memory_and_can_be_read(tmp_path, state):
+    script, answers = LEFT[state]
+    path = left_by_a_kill(tmp_path, script)
+    shared_memory = path.with_name("journal.sqlite-shm")
+    shared_memory.unlink(missing_ok=True)
+    shared_memory.symlink_to("nowhere/at/all")
+    with Journal(tmp_path, "bisect", IDENTITY) as journal:
+        assert len(read_journal(path).records) == answers
+        journal.append(Question(9, "c", "c"), Trial(True))
+        assert len(read_journal(path).records) == answers + 1
+        assert not path.with_name("journal.sqlite-wal").exists()
+
+
+def test_quick_answers_do_not_each_wait_for_the_disk(tmp_path, monkeypatch):
+    waited = []
+    with Journal(tmp_path, "bisect", IDENTITY) as journal:
+        for number, now in enumerate([0, 0.4, 0.8, 1.2, 1.6, 60]):
+            monkeypatch.setattr("noisect.running.journal.monotonic", Mock(return_value=now))
+            journal.append(Question(number, "a", "a"), Trial(True))
+            waited += [now] if journal._db.execute("PRAGMA synchronous").fetchone()[0] else []
+    assert waited == [0, 1.2, 60]
+
+
+def test_a_file_system_without_locks_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", Mock(side_effect=OSError(errno.ENOLCK, "No locks")))
+    assert "turn on locking" in refusal(tmp_path)

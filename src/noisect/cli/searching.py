@@ -21,7 +21,7 @@ from noisect.probes.scripts import helper_digests
 from noisect.report.base import Report, as_json
 from noisect.report.progress import progress_for, say
 from noisect.report.text import counted, printable
-from noisect.running.journal import Journal, read_journal
+from noisect.running.journal import Journal, make_private, read_journal
 from noisect.running.loop import Trial, run
 from noisect.searches.base import Outcome, Question, Search, Subject, Verdict
 
@@ -29,7 +29,7 @@ from noisect.searches.base import Outcome, Question, Search, Subject, Verdict
 def state_home() -> Path:
     """Where a search that belongs to no repository keeps its journal, for this user's eyes only."""
     home = user_state_path("noisect")
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(home)
     return home
 
 

@@ -1,12 +1,17 @@
 """Every answer on disk, so that a search outlives its process. See docs/journal.md."""
 
+import errno
 import hashlib
 import json
+import math
 import secrets
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import monotonic
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
@@ -16,6 +21,11 @@ from noisect.running.loop import Trial
 from noisect.searches.base import Question, Search
 
 FORMAT = 1
+# Waiting for the disk costs more than a quick test does, so only one write in this time waits.
+_SYNC_SECONDS = 1
+# A reader holds up writes while it copies the journal, which over a network may be slow.
+_LOCK_SECONDS = 60
+_OWNER_ONLY = 0o700
 
 _SCHEMA = f"""
 BEGIN;
@@ -69,11 +79,19 @@ class SavedSearch(NamedTuple):
     records: list[Record]
 
 
+def make_private(folder: Path) -> None:
+    """Make the folder if need be, and shut other users out of it."""
+    folder.mkdir(mode=_OWNER_ONLY, parents=True, exist_ok=True)
+    if (mode := folder.stat().st_mode & 0o777) & ~_OWNER_ONLY:
+        with suppress(OSError):  # It is another user's, or the file system has no modes.
+            folder.chmod(mode & _OWNER_ONLY)
+
+
 def read_journal(path: Path) -> SavedSearch:
     """Read without the lock, so that a search may be running meanwhile."""
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
-            db.execute("BEGIN")
+        with closing(sqlite3.connect(":memory:")) as db:
+            _load(path.resolve(), db)
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if version > FORMAT:
                 raise InputError(
@@ -89,11 +107,32 @@ def read_journal(path: Path) -> SavedSearch:
                 notes = {name: json.loads(value) for name, value in rows}
             records = _records(db, number)
             return SavedSearch(path, kind, json.loads(identity), int(seed), verdict, notes, records)
-    except (sqlite3.Error, ValueError) as error:
+    except (OSError, sqlite3.Error, ValueError) as error:
         raise InputError(
             f"Cannot read {path} as a journal ({error}). Give the journal.sqlite that a search's "
             "--json names, or its folder."
         ) from error
+
+
+def _load(path: Path, memory: sqlite3.Connection) -> None:
+    """Copy the journal at one moment, and let go of it before a running search needs it."""
+
+    def load(uri: str) -> None:
+        with closing(sqlite3.connect(uri, timeout=_LOCK_SECONDS, uri=True)) as db:
+            # Take the lock here: a backup would wait for it without end.
+            db.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
+            db.backup(memory)
+
+    try:
+        load(f"{path.as_uri()}?mode=ro")
+    except sqlite3.OperationalError:
+        # SQLite must write before it can read a journal in WAL mode, or one killed in mid-write.
+        with TemporaryDirectory(prefix="noisect-") as folder:
+            copy = Path(shutil.copyfile(path, Path(folder, path.name)))
+            for suffix in ("-journal", "-wal"):
+                with suppress(FileNotFoundError):
+                    shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
+            load(copy.as_uri())
 
 
 def _records(db: sqlite3.Connection, search: int) -> list[Record]:
@@ -128,16 +167,18 @@ class Journal:
         self._identity = json.dumps(identity, sort_keys=True)
         self._given_seed = seed
         self._restart = restart
+        self._synced_at = -math.inf
         digest = hashlib.sha256(self._identity.encode()).hexdigest()
         self.directory = home / f"{kind}-{digest[:16]}"
         self.path = self.directory / "journal.sqlite"
 
     def __enter__(self) -> "Journal":
         with self._explained(), ExitStack() as stack:
-            self.directory.mkdir(parents=True, exist_ok=True)
+            make_private(self.directory.parent)
+            make_private(self.directory)
             stack.enter_context(FileLock(self.directory / "lock", timeout=0))
             self._db = stack.enter_context(
-                closing(sqlite3.connect(self.path, isolation_level=None))
+                closing(sqlite3.connect(self.path, timeout=_LOCK_SECONDS, isolation_level=None))
             )
             self._prepare()
             self._number, self.seed = self._take_up()
@@ -154,7 +195,13 @@ class Journal:
             return _records(self._db, self._number)
 
     def restore(self, search: Search[Any, Any]) -> list[Record]:
-        """Give a new search the answers so far, and return them."""
+        """Give a new search the answers so far, and return them. Failed builds are tried again."""
+        with self._transaction():
+            self._db.execute(
+                "DELETE FROM answers WHERE search = ?"
+                " AND answer = 'null' AND seconds IS NULL AND output IS NOT NULL",
+                [self._number],
+            )
         if records := self.records():
             try:
                 search.restore(record[:3] for record in records)
@@ -165,14 +212,14 @@ class Journal:
     def note(self, **notes: Any) -> None:
         """Keep JSON-able facts for reports, in place of earlier ones with the same names."""
         rows = [(self._number, name, json.dumps(value)) for name, value in notes.items()]
-        with self._explained(), self._db:
-            self._db.execute("BEGIN")
+        with self._transaction():
             self._db.execute(_NOTES)
             self._db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
 
     def append(self, question: Question[Any], trial: Trial) -> None:
         output = str(trial.output.relative_to(self.directory)) if trial.output else None
-        self.extend([Record(question.id, question.key, trial.answer, trial.seconds, output)])
+        seconds = None if trial.lapse == "unbuilt" else trial.seconds
+        self.extend([Record(question.id, question.key, trial.answer, seconds, output)])
 
     def extend(self, records: Iterable[Record]) -> None:
         """Write all of these answers, or none."""
@@ -180,34 +227,46 @@ class Journal:
             (self._number, question, json.dumps(key), json.dumps(answer), seconds, output)
             for question, key, answer, seconds, output in records
         )
-        with self._explained(), self._db:
-            self._db.execute("BEGIN")
+        with self._transaction():
             self._db.executemany("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def retract(self, first: int) -> None:
         """Delete the answers from question `first` on."""
-        with self._explained():
+        with self._transaction():
             self._db.execute(
                 "DELETE FROM answers WHERE search = ? AND question >= ?", [self._number, first]
             )
 
     def finish(self, verdict: str) -> None:
         """Close this search for good: the same identity then starts a new one."""
-        with self._explained():
+        with self._transaction():
             self._db.execute(
                 "UPDATE searches SET verdict = ? WHERE number = ?", [verdict, self._number]
             )
 
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        """A write that survives kill -9, whether or not it waits for the disk."""
+        sync = monotonic() - self._synced_at >= _SYNC_SECONDS
+        with self._explained(), self._db:
+            self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'OFF'}")
+            self._db.execute("BEGIN")
+            yield
+        if sync:
+            self._synced_at = monotonic()
+
     def _prepare(self) -> None:
+        # A network file system has no shared memory. A journal in WAL mode needs it, unless it is
+        # opened under an exclusive lock, as here, to be taken out of that mode.
+        self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
         (version,) = self._db.execute("PRAGMA user_version").fetchone()
         if version > FORMAT:
             raise NoisectError(
                 f"The journal {self.path} has format {version}, and this noisect reads up to "
                 f"{FORMAT}. Upgrade noisect, or delete {self.directory} to start again."
             )
-        self._db.execute("PRAGMA journal_mode = WAL")
-        # A commit survives kill -9 without waiting for the disk; a power cut may lose the last few.
-        self._db.execute("PRAGMA synchronous = NORMAL")
+        self._db.execute("PRAGMA journal_mode = DELETE")
+        self._db.execute("PRAGMA locking_mode = NORMAL")
         if version == 0:
             self._db.executescript(_SCHEMA)
 
@@ -240,12 +299,23 @@ class Journal:
                 f"Another noisect is already running this search ({self.directory}). "
                 "Wait for it, or stop it and run this command again."
             ) from None
-        except (OSError, sqlite3.Error, ValueError) as error:
+        except (NotImplementedError, OSError, sqlite3.Error, ValueError) as error:
             # A plain SQLITE_ERROR from our fixed statements means that a table is missing.
             code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
             if isinstance(error, ValueError) or code.startswith(("CORRUPT", "NOTADB", "ERROR")):
                 raise self._corrupt(str(error)) from error
+            if code.startswith("BUSY") or _lacks_locks(error):
+                raise NoisectError(
+                    f"Cannot lock the journal {self.path} ({error}). Close any program that has it "
+                    "open; on a network file system, turn on locking. Then run the same command."
+                ) from error
             raise NoisectError(
                 f"Cannot write the journal {self.path} ({error}). Free some disk space or make "
                 "the folder writable, then run the same command: earlier answers are kept."
             ) from error
+
+
+def _lacks_locks(error: Exception) -> bool:
+    # Older versions of filelock turn ENOSYS into NotImplementedError.
+    codes = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+    return isinstance(error, NotImplementedError) or getattr(error, "errno", None) in codes
