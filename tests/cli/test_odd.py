@@ -77,7 +77,7 @@ def test_a_family_says_what_it_assumes():
         (["--gamma", "0.5", *METRIC], "needs --family"),
         (["--family", "poisson", "--all", *METRIC], "has no --all"),
         (["--family", "poisson", "--", "cat", "{}"], "needs numbers"),
-        (["--metric", "--", "no-such-probe", "{}"], "Check that the command exists"),
+        (["--metric", "--", "./no-such-probe", "{}"], "Check that the command exists"),
     ],
 )
 def test_a_mistake_is_explained(arguments, message):

@@ -43,7 +43,7 @@ class SubsetCommand:
         with NamedTemporaryFile("w", encoding="utf-8", dir=directory, suffix=".txt") as file:
             file.writelines(f"{item}\n" for item in subset)
             file.flush()
-            return runner.run(self._template.fill(file.name))
+            return runner.run(self._template.fill(file.name, trusted=True))
 
     def _baseline(self, runner: CommandRunner) -> Trial:
         """A run that stands for no items.

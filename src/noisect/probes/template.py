@@ -1,35 +1,32 @@
 """Putting a name, a number or a list of items in place of `{}`. Every command does it here.
 
-A shell is never given a name as code. The name is assigned to a variable ahead of the script, and
-`{}` becomes that variable, whose value a shell does not parse. Where a second program would parse
-it, only plain names are let through.
+A plain name may go anywhere. Any other goes only where `receivers` knows it to be data.
 """
 
 import re
-import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from noisect.errors import InputError
+from noisect.probes.receivers import SHELLS, doubt
+from noisect.probes.shell_script import ShellScript
 
 _HOLE = re.compile(r"\{\{\}\}|\{\}")  # {{}} is a literal {}
 _PLAIN = re.compile(r"[\w@%+=:,./-]+")
-_SHELLS = {"ash", "bash", "dash", "ksh", "mksh", "sh", "zsh"}
-# These hand their arguments to a shell.
-_RELAYS = {"clush", "eval", "parallel", "pdsh", "pssh", "rsh", "ssh", "su", "trap", "watch"}
-_CODE_FOLLOWS = {"-c", "-e", "--command", "--eval"}
 _SSH_TAKES_VALUE = re.compile(r"-[46AaCfGgKkMNnqsTtVvXxYy]*[BbcDEeFIiJLlmOoPpQRSWw]")
-# Here-documents, arithmetic, backquotes and the like have quoting rules of their own.
-_UNTRACKED = re.compile(r"<<|\(\(|\[\[|\$\[|`|\$'|\$\{[^}]*\{\}")
-_SCRIPT_TOKEN = re.compile(r"\{\{\}\}|\{\}|\$\(|.", re.DOTALL)
 
 
 class Template:
     """A command with `{}` in it."""
 
     def __init__(self, argv: Sequence[str]) -> None:
-        self._words, self._script = _with_script(list(argv))
         self._argv = list(argv)
+        self._words, self._script_at = _with_script(self._argv)
+        self._script = None
+        if self._script_at is not None and _has_hole(self._words[self._script_at]):
+            self._script = ShellScript(self._words[self._script_at])
+        self._without_literals = [_put(word, "{}", "") for word in self._words]
+        self._accepted: set[str] = set()
         self.has_hole = any(map(_has_hole, argv))
 
     @classmethod
@@ -37,18 +34,22 @@ class Template:
         """A command that was given as one string."""
         return cls(["sh", "-c", script])
 
-    def fill(self, value: str | float | Sequence[str]) -> list[str]:
-        """The arguments to run. With a list, a word that holds `{}` is repeated for each item."""
+    def fill(self, value: str | float | Sequence[str], *, trusted: bool = False) -> list[str]:
+        """The arguments to run. With a list, a word that holds `{}` is repeated for each item.
+
+        Set `trusted` for a value that noisect made, such as the path of its own file.
+        """
         items = [str(value)] if isinstance(value, str | int | float) else list(value)
-        self._refuse_code(items)
+        if not trusted:
+            self.check(items, options=True)
         if len(items) == 1 and _PLAIN.fullmatch(items[0]):
             return [_put(word, items[0]) for word in self._argv]
         argv = []
         for place, word in enumerate(self._words):
             if not _has_hole(word):
                 argv.append(_put(word, ""))
-            elif place == self._script:
-                argv.append(_fill_script(word, items))
+            elif self._script and place == self._script_at:
+                argv.append(self._script.filled(items))
             else:
                 argv += [_put(word, item) for item in items]
         return argv
@@ -56,7 +57,14 @@ class Template:
     def check(self, names: Iterable[str], *, options: bool = False) -> None:
         """Refuse names that would not stay names. Set `options` if they may be flags."""
         for name in names:
-            self._refuse_code([name])
+            if name not in self._accepted and not _PLAIN.fullmatch(name):
+                if where := doubt(name, self._without_literals, self._script_at, self._script):
+                    raise InputError(
+                        f"{name!r} holds characters that could be read as code in {where!r}. Move "
+                        'that into a script that takes the name as "$1", and run `./my-script {}`. '
+                        "Or pass it in a variable: `env NAME={} COMMAND`."
+                    )
+                self._accepted.add(name)
             if name.startswith("-") and not options and self._reads_as_option():
                 raise InputError(
                     f"{name!r} begins with a dash, so the command would take it for an option. "
@@ -64,48 +72,20 @@ class Template:
                 )
 
     def _reads_as_option(self) -> bool:
-        for place, word in enumerate(self._words):
-            for part in re.split("[;&|\n]", word) if place == self._script else []:
-                if re.search(r"""\s["']*\{\}""", part.partition(" -- ")[0]):
-                    return True
-            if word.startswith("{}") and "--" not in self._words[:place]:
-                return True
-        return False
-
-    def _refuse_code(self, items: Sequence[str]) -> None:
-        odd = next((item for item in items if not _PLAIN.fullmatch(item)), None)
-        if odd is not None and (word := self._read_as_code()):
-            raise InputError(
-                f"{odd!r} holds characters that could be read as code in {word!r}. Move that "
-                "into a script, and give it {} as an argument."
-            )
-
-    def _read_as_code(self) -> str | None:
-        """A word whose `{}` is parsed by something that we cannot quote for."""
-        for place, word in enumerate(self._words):
-            if not _has_hole(word):
-                continue
-            before = [PurePath(earlier).name for earlier in self._words[:place]]
-            if place == self._script:
-                inside = {PurePath(part).name for part in re.findall(r"[\w./-]+", word)}
-                nested = inside & (_SHELLS | _RELAYS | {"awk", "xargs"})
-                quoted_code = re.search(r"""\s-[ce]\s+["'].*\{\}""", word, re.DOTALL)
-                relayed = _RELAYS.intersection(before) - {"ssh"}
-                if nested or quoted_code or relayed or _UNTRACKED.search(word):
-                    return word
-            elif word == "{}" and before[-1:] == ["ssh"] and not _RELAYS.intersection(before[:-1]):
-                continue
-            elif _RELAYS.intersection(before) or (word != "{}" and _CODE_FOLLOWS & {*before[-1:]}):
-                return word
-        return None
+        commands = [self._without_literals, *(self._script.commands if self._script else [])]
+        return any(
+            word.startswith("{}") and "--" not in words[:place]
+            for words in commands
+            for place, word in enumerate(words)
+        )
 
 
 def _has_hole(word: str) -> bool:
     return "{}" in _HOLE.findall(word)
 
 
-def _put(word: str, item: str) -> str:
-    return _HOLE.sub(lambda hole: item if hole[0] == "{}" else "{}", word)
+def _put(word: str, item: str, literal: str = "{}") -> str:
+    return _HOLE.sub(lambda hole: item if hole[0] == "{}" else literal, word)
 
 
 def _with_script(argv: list[str]) -> tuple[list[str], int | None]:
@@ -119,39 +99,12 @@ def _with_script(argv: list[str]) -> tuple[list[str], int | None]:
             if remote and not remote[0].startswith("-"):
                 return [*argv[: place + 1], " ".join(remote)], place + 1
             break
-        if program in _SHELLS:
+        if program in SHELLS:
             asked = False
             while place < len(argv) and argv[place].startswith(("-", "+")):
                 asked |= bool(re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", argv[place]))
                 takes_value = re.fullmatch(r"[-+][a-zA-Z]*[oO]|--rcfile|--init-file", argv[place])
                 place += 2 if takes_value else 1
-            if asked:
+            if asked and place < len(argv):
                 return argv, place
     return argv, None
-
-
-def _fill_script(script: str, items: Sequence[str]) -> str:
-    names = [f"noisect_{number}" for number in range(len(items))]
-    values = '" "'.join(f"${{{name}}}" for name in names)
-    fills = {"'": f"'\"{values}\"'", '"': values, "(": f'"{values}"' if items else "", "#": ""}
-    parts = [f"{name}={shlex.quote(item)}; " for name, item in zip(names, items, strict=True)]
-    inside, escaped, previous = ["("], False, " "
-    for token in _SCRIPT_TOKEN.findall(script):
-        context = inside[-1]
-        if token == "{}":
-            if escaped:
-                parts[-1] = "\\\\" if context == '"' else ""
-            parts.append(fills[context])
-        else:
-            parts.append("{}" if token == "{{}}" else token)
-        if escaped:
-            escaped = False
-        elif token == {"(": ")", "#": "\n"}.get(context, context):
-            inside = inside[:-1] or ["("]
-        elif context in '("' and token in ("\\", "$("):
-            escaped = token == "\\"
-            inside += [] if escaped else ["("]
-        elif context == "(" and (token in ("'", '"', "(") or (token == "#" and previous.isspace())):
-            inside.append(token)
-        previous = token
-    return "".join(parts)
