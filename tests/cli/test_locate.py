@@ -97,8 +97,20 @@ def test_out_frames_the_match_and_changes_nothing_else():
     assert (changed == frame).all()
 
 
-@pytest.mark.parametrize("out", ["image.png", "./patch.png", "link.png", "no/a.png", "a.txt"])
+@pytest.mark.parametrize("out", ["marked.png", "marked.jpg", "marked.tif"])
+def test_out_replaces_an_earlier_one(out):
+    assert locate("--out", out).exit_code == 0
+    framed = Path(out).read_bytes()
+    save("patch.png", SCENE[:20, :20])
+    assert locate("--out", out).exit_code == 0
+    assert Path(out).read_bytes() != framed
+
+
+@pytest.mark.parametrize(
+    "out", ["image.png", "./patch.png", "link.png", "no/a.png", "a.txt", "holiday.png"]
+)
 def test_out_is_refused(out):
+    save("holiday.png", SCENE[::-1])
     Path("link.png").symlink_to("image.png")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     done = locate("--out", out)
