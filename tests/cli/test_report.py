@@ -1,6 +1,7 @@
 """A report must say what the search said, and keep users' text as text."""
 
 import html
+import subprocess
 import sys
 from pathlib import Path
 
@@ -107,3 +108,48 @@ def test_bad_input_is_explained(monkeypatch):
     monkeypatch.chdir("state")
     done = run("report")
     assert (done.exit_code, "No search has been run" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["page.html", "page.md"])
+def test_only_a_report_or_an_empty_file_is_replaced(name):
+    search = [*VALUES, "--report", name, "--", "sh", "-c", "touch ran; test {} -lt 12"]
+    Path(name).touch()
+    assert [run(*search).exit_code, run(*search).exit_code] == [0, 0]
+    Path("ran").unlink()
+    for text in (Path(name).read_text() + "My notes\n", "<!doctype html>\n", "### noisect odd\n"):
+        Path(name).write_text(text)
+        for done in (run(*search), run("report", "-o", name)):
+            assert (done.exit_code, "is not a noisect report" in done.stderr) == (2, True)
+        assert Path(name).read_text() == text
+    assert not Path("ran").exists()
+
+
+def test_a_file_that_appears_during_the_search_is_kept():
+    done = run(*VALUES, "--report", "a", "--", "sh", "-c", "echo mine > a; test {} -lt 12")
+    assert (done.exit_code, "The answers are kept" in done.stderr) == (2, True)
+    assert Path("a").read_text() == "mine\n"
+
+
+def test_stdout_is_added_to_when_it_is_a_file():
+    run(*SEARCHES["unfinished"])
+    command = [sys.executable, "-c", "from noisect.cli.main import main; main()"]
+    with Path("list").open("a") as file:
+        subprocess.run([*command, "report", "-o", "/dev/stdout"], stdout=file, check=True)
+    assert "19\n20<!doctype html>" in Path("list").read_text()
+
+
+@pytest.mark.parametrize("name", ["page.html", "page.md"])
+def test_secrets_are_masked_even_when_no_longer_at_hand(name, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "HIDDEN-in-the-environment")
+    Path(".env").write_text("export DB_PASSWORD='HIDDEN in a file' # ours\n")
+    Path("list").write_text("\n".join(f"pg://me:HIDDEN{n}-and-cut-short@db/{n}" for n in range(6)))
+    script = '. ./.env; echo "saw $API_TOKEN $DB_PASSWORD $2."; [ "${0##*/}" -lt 3 ]'
+    done = run(*VALUES, "--", "sh", "-c", script, "{}", "--password", "HIDDEN-in-the-command")
+    assert "--password ***" in done.stdout
+    monkeypatch.delenv("API_TOKEN")
+    Path(".env").unlink()
+    assert run("report", "-o", name).exit_code == 0
+    assert "saw *** *** ***." in Path(name).read_text()
+    assert "HIDDEN" not in Path(name).read_text() + done.stdout
+    for path in Path("state").rglob("*.*"):
+        assert path.suffix == ".log" or b"in-the-environment" not in path.read_bytes()

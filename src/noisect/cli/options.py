@@ -4,9 +4,12 @@ import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 import click
+
+from noisect.cli.report import check_destination
 
 EXIT_CODES = {"found": 0, "none": 1, "ambiguous": 3, "undecided": 3}
 MOST_JOBS = 1024
@@ -114,6 +117,8 @@ def search_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def gathered(**arguments: Any) -> None:
         shared = {field.name: arguments.pop(field.name) for field in fields(SearchOptions)}
+        if shared["report"]:
+            check_destination(Path(shared["report"]))
         if shared["scheduler"] is not None:
             shared["jobs"] = _cluster_jobs(shared["scheduler"], shared["jobs"], arguments)
         shared["jobs"] = shared["jobs"] or SearchOptions.jobs

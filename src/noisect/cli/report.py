@@ -1,5 +1,6 @@
 """`noisect report`: a page from a journal, and what a search notes down for it."""
 
+import os
 import shlex
 import sys
 from contextlib import suppress
@@ -26,7 +27,7 @@ _JOURNAL = "journal.sqlite"
     default="noisect-report.html",
     show_default=True,
     metavar="FILE",
-    help="Where to write: HTML, or Markdown if FILE ends in .md.",
+    help="Where to write: HTML, or Markdown if FILE ends in .md. Replaces only a report.",
 )
 @click.argument("journal", required=False, type=click.Path(exists=True, path_type=Path))
 def report(journal: Path | None, output: Path) -> None:
@@ -54,15 +55,40 @@ def write_report(journal_path: Path, destination: Path) -> None:
     saved = read_journal(journal_path)
     page = _git_noisect_page(saved) if saved.kind == "git" else page_of(saved, replayed(saved))
     text = page.markdown() if destination.suffix.lower() == ".md" else page.html()
+    way_out = (
+        f"The answers are kept: run `noisect report {shlex.quote(str(journal_path))} -o FILE` "
+        "with another FILE."
+    )
+    check_destination(destination, way_out)
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
-        destination.write_text(text, encoding="utf-8")
+        # Opening /dev/stdout anew would empty a file that it is redirected to.
+        stream = _stream_behind(destination)
+        with open(stream or destination, "w", encoding="utf-8", closefd=not stream) as file:
+            file.write(text)
     except OSError as error:
-        raise NoisectError(
-            f"Cannot write {destination} ({error.strerror}). The answers are kept: run "
-            f"`noisect report {shlex.quote(str(journal_path))} -o FILE` with another FILE."
-        ) from error
+        raise NoisectError(f"Cannot write {destination} ({error.strerror}). {way_out}") from error
     say(f"Wrote {destination}")
+
+
+def check_destination(destination: Path, way_out: str = "Name another file, or delete it.") -> None:
+    """Refuse to replace anything but an earlier report."""
+    if destination.is_file() and destination.stat().st_size and not _stream_behind(destination):
+        from noisect.report.page import is_report
+
+        if not is_report(destination):
+            raise InputError(
+                f"{destination} exists and is not a noisect report, so it is left alone. {way_out}"
+            )
+
+
+def _stream_behind(destination: Path) -> int | None:
+    """The descriptor of stdout or stderr, if that is where the path leads."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(destination.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
 
 
 def remember(journal: "Journal", search: Any) -> None:
@@ -101,7 +127,9 @@ def _latest() -> Path:
     in_repository: list[Path] = []
     with suppress(NoisectError):
         in_repository += Repository.discover(Path.cwd()).state_dir.glob(f"*/{_JOURNAL}")
-    everywhere = [*in_repository, *state_home().glob(f"*/{_JOURNAL}")]
+    everywhere = in_repository.copy()
+    with suppress(OSError):  # There is no state home, and it cannot be made.
+        everywhere += state_home().glob(f"*/{_JOURNAL}")
     for path in sorted(everywhere, key=_last_written, reverse=True):
         with suppress(InputError):  # Whose an unreadable journal is cannot be told.
             if path in in_repository or read_journal(path).identity["folder"] == str(Path.cwd()):
@@ -113,7 +141,7 @@ def _latest() -> Path:
 
 
 def _last_written(journal: Path) -> float:
-    # A running search writes to SQLite's log, and a reader may leave an empty one.
+    # In WAL mode, answers go to SQLite's log first, and a reader may leave an empty one.
     log = journal.with_name(f"{_JOURNAL}-wal")
     with suppress(FileNotFoundError):
         if (status := log.stat()).st_size:

@@ -19,6 +19,7 @@ from noisect.errors import NoisectError, SetupError
 from noisect.probes.command import CommandRunner
 from noisect.probes.scripts import helper_digests
 from noisect.report.base import Report, as_json
+from noisect.report.masking import Mask
 from noisect.report.progress import progress_for, say
 from noisect.report.text import counted, printable
 from noisect.running.journal import Journal, make_private, read_journal
@@ -187,7 +188,7 @@ class OpenSearch:
             where = {"output": output, "journal": self._journal.path, "seed": self._journal.seed}
             click.echo(as_json(result, **where))
         else:
-            click.echo(printable(report.words(result, output)))
+            click.echo(printable(Mask(self.directory).text(report.words(result, output))))
         # Only now: a verdict that nobody saw is printed again by the next run.
         if self._limit_reached is None:
             self._journal.finish(result.verdict)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from noisect.report.charts import Chart, escaped
 from noisect.report.text import printable
@@ -22,6 +23,20 @@ pre { font: .85rem/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-
 .ends { display: flex; justify-content: space-between; gap: 2rem; margin-top: .6rem;
   overflow-wrap: anywhere }
 """
+# From the first bytes to the last, as every release has written them.
+_REPORT = re.compile(
+    r'<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+    r".*</style></head>\n<body><p>(git noisect|noisect \w+) · .*</body></html>\n"
+    r"|### (git noisect|noisect \w+) · [^\n]*\n\n`{3,}text\n.*\n(`{3,}|</details>)\n",
+    re.DOTALL,
+)
+_MOST_CHARACTERS = 32 * 1024 * 1024  # far beyond any report, and quick to read
+
+
+def is_report(path: Path) -> bool:
+    """Whether the file is one of our reports, with nothing added before or after it."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return bool(_REPORT.fullmatch(file.read(_MOST_CHARACTERS)))
 
 
 @dataclass(frozen=True)

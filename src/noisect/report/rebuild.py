@@ -17,6 +17,7 @@ from noisect.report.base import Report
 from noisect.report.change import ChangeReport, Description
 from noisect.report.charts import Chart, has_data
 from noisect.report.item import ItemReport
+from noisect.report.masking import Mask
 from noisect.report.odd import FamilyReport, OddReport
 from noisect.report.page import Page
 from noisect.report.root import RootReport
@@ -62,12 +63,18 @@ def page_of(saved: SavedSearch, replay: Replayed) -> Page:
         status.append(f"{duration(seconds)} of testing")
     if saved.verdict is None and saved.kind != "git":
         status.append("not finished")
+    mask = _mask(saved)
     blocks = [
-        ("To repeat it", saved.notes.get("command", "")),
-        ("The end of a telling run's output", _output(saved, example)),
+        ("To repeat it", mask.text(saved.notes.get("command", ""))),
+        ("The end of a telling run's output", _output(saved, example, mask)),
     ]
     shown = [(title, text) for title, text in blocks if text]
-    return Page(" · ".join(status), words, list(filter(has_data, charts)), shown)
+    drawn = [mask.chart(chart) for chart in charts if has_data(chart)]
+    return Page(" · ".join(status), mask.text(words), drawn, shown)
+
+
+def _mask(saved: SavedSearch) -> Mask:
+    return Mask(saved.path.resolve().parent, saved.notes.get("command", ""))
 
 
 def _bisect(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Replayed:
@@ -106,9 +113,12 @@ def _bisect(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Repla
         **settings,
     )
     search.tests -= past
-    charts = evidence.change_charts(
-        search, saved.records, versions, lambda version: describe(version).line, _unit(saved)
-    )
+    mask = _mask(saved)
+
+    def label(version: str) -> str:
+        return mask.text(describe(version).line)  # A chart may cut it short, within a secret.
+
+    charts = evidence.change_charts(search, saved.records, versions, label, _unit(saved))
     return Replayed(search.current, ChangeReport(search, describe, command, noun, reading), charts)
 
 
@@ -145,7 +155,7 @@ def _unit(saved: SavedSearch) -> str:
     return {"failure": "%", "time": " s", "metric": ""}[saved.identity.get("reading", "failure")]
 
 
-def _output(saved: SavedSearch, example: Record | None) -> str:
+def _output(saved: SavedSearch, example: Record | None, mask: Mask) -> str:
     if example is None or example.output is None:
         return ""
     folder = saved.path.resolve().parent
@@ -154,6 +164,7 @@ def _output(saved: SavedSearch, example: Record | None) -> str:
     if not log.is_relative_to(folder) or not log.is_file():
         return ""
     with log.open("rb") as file:
-        file.seek(max(log.stat().st_size - _OUTPUT_BYTES, 0))
-        text = _COLOURS.sub("", file.read().decode(errors="replace"))
+        # Twice what is shown, so that a secret at the cut is masked whole.
+        file.seek(max(log.stat().st_size - 2 * _OUTPUT_BYTES, 0))
+        text = mask.text(_COLOURS.sub("", file.read().decode(errors="replace")))[-_OUTPUT_BYTES:]
     return "\n".join(text.strip().splitlines()[-_OUTPUT_LINES:])

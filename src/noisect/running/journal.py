@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from noisect.errors import InputError, NoisectError
+from noisect.running.fingerprints import Fingerprints
 from noisect.running.loop import Trial
 from noisect.searches.base import Question, Search
 
@@ -183,6 +184,7 @@ class Journal:
             self._prepare()
             self._number, self.seed = self._take_up()
             self.outputs = self.directory / f"output-{self._number}"
+            Fingerprints(self.directory).keep()
             self._held = stack.pop_all()
         return self
 
