@@ -12,7 +12,8 @@ from noisect.cli.git.state import UNTESTABLE, Answer, State, Step
 from noisect.errors import InputError
 from noisect.probes.git.history import CommitRange, load_range
 from noisect.probes.git.repository import Repository
-from noisect.probes.git.visiting import whereabouts
+from noisect.probes.git.trees import git_bisect_home, position
+from noisect.probes.git.visiting import BISECTION_RECORD, Visitor
 from noisect.running.journal import Journal, Record
 from noisect.searches.change import ChangeSearch
 from noisect.searches.skips import TRIES_IF_ERRATIC
@@ -27,7 +28,7 @@ def range_of(repo: Repository, state: State) -> CommitRange:
             f"`git noisect start {new.upper()} {old.upper()}`, newer first, even to find a fix."
         )
     top = replace(repo, cwd=repo.root)
-    return load_range(top, state.good, state.bad, state.paths, state.first_parent)
+    return load_range(top, state.good, state.bad, state.paths, state.first_parent, recover=False)
 
 
 def mark_ends(state: State, new: bool, commits: Sequence[str]) -> None:
@@ -48,6 +49,18 @@ class Bisection:
     @cached_property
     def span(self) -> CommitRange:
         return range_of(self.repo, self.state)
+
+    @cached_property
+    def visitor(self) -> Visitor:
+        visitor = Visitor(self.repo, BISECTION_RECORD)
+        visitor.set_out(self.state.home, [self.state.bad] if self.state.bad else [])
+        visitor.take_up()
+        return visitor
+
+    @property
+    def git_bisect_runs(self) -> bool:
+        """If so, HEAD and BISECT_HEAD are its own."""
+        return git_bisect_home(self.repo) is not None
 
     def require_range(self) -> None:
         if not self.state.has_range:
@@ -143,7 +156,11 @@ def under_way(repo: Repository) -> Iterator[Bisection]:
 def begin(repo: Repository, state: State, seed: int | None) -> Iterator[Bisection]:
     """Replace the bisection under way, if any. Bad ends are refused before it is touched."""
     span = range_of(repo, state) if state.has_range else None
-    state.home = State.load(repo).home if State.file(repo).exists() else whereabouts(repo)
+    if State.file(repo).exists():
+        state.home = State.load(repo).home
+    else:
+        state.home = git_bisect_home(repo) or position(repo).name
+        Visitor(repo, BISECTION_RECORD).forget()
     with _journal(repo, seed, restart=True) as journal:
         state.save(repo)
         bisection = Bisection(repo, state, journal)

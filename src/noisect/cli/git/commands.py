@@ -130,7 +130,7 @@ def next_(count: int | None, json: bool, forget: bool) -> None:
 
     With -n or --json it checks nothing out, and the verdict waits for the runs that it lists.
     """
-    from noisect.cli.git.standing import Standing, advance
+    from noisect.cli.git.standing import Standing, advance, require_no_git_bisect
 
     with _under_way() as bisection:
         bisection.require_range()
@@ -139,6 +139,7 @@ def next_(count: int | None, json: bool, forget: bool) -> None:
             state.handed_out = []
             state.save(bisection.repo)
         if count is None and not json:
+            require_no_git_bisect(bisection)
             if commit := advance(bisection):
                 click.echo(commit)
             return
@@ -165,10 +166,10 @@ def run(json: bool, **arguments: Any) -> None:
 
     COMMAND exits 0 for good, 125 if it cannot test the commit, and 1 to 124 for bad.
     """
-    from noisect.cli.git import verbs
+    from noisect.cli.git.running import run_command
 
     with _under_way() as bisection:
-        standing = verbs.run_command(bisection, **arguments)
+        standing = run_command(bisection, **arguments)
         if json:
             standing.print_json()
         else:

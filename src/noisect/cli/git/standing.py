@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from noisect.cli.git.bisection import Bisection
-from noisect.errors import NoisectError
-from noisect.probes.git.visiting import visit
+from noisect.errors import InputError, NoisectError
+from noisect.probes.git.changes import uncommitted
 from noisect.report.base import as_json
 from noisect.report.change import ChangeReport, Description
 from noisect.report.progress import say
@@ -17,6 +17,10 @@ from noisect.report.text import counted, printable
 from noisect.searches.base import Verdict
 
 POINTER = "BISECT_HEAD"
+GIT_BISECT_RUNS = (
+    "`git bisect` is under way here, so HEAD and BISECT_HEAD are left to it. "
+    "End it with `git bisect reset`, then go on with `git noisect next`."
+)
 _FAILURES_TO_WONDER = 5
 
 
@@ -106,12 +110,23 @@ class Standing:
         return Description.of_commit(self._bisection.repo.describe(commit))
 
 
+def mention_edits(bisection: Bisection) -> None:
+    if not bisection.state.no_checkout and uncommitted(bisection.repo):
+        say("Your uncommitted changes come along to every commit, and are part of each test.")
+
+
+def require_no_git_bisect(bisection: Bisection) -> None:
+    if bisection.git_bisect_runs:
+        raise InputError(GIT_BISECT_RUNS)
+
+
 def go_to(bisection: Bisection, commit: str) -> None:
+    require_no_git_bisect(bisection)
     if bisection.state.no_checkout:
         bisection.repo.git("update-ref", "--no-deref", POINTER, commit)
         return
     try:
-        visit(bisection.repo, commit)
+        bisection.visitor.visit(commit)
     except NoisectError as error:
         raise NoisectError(
             f"Cannot check out {commit[:9]}. {error}\nEvery answer is recorded, so do not repeat "
@@ -127,6 +142,9 @@ def advance(bisection: Bisection) -> str | None:
     standing = Standing(bisection)
     standing.tell()
     if standing.decided:
+        return None
+    if bisection.git_bisect_runs:
+        say(GIT_BISECT_RUNS)
         return None
     (commit,) = standing.to_try(1)
     go_to(bisection, commit)

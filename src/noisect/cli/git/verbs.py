@@ -1,22 +1,21 @@
 """What the verbs that change a bisection do."""
 
 import os
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from noisect.cli.git.bisection import Bisection, begin, mark_ends
-from noisect.cli.git.standing import POINTER, Standing, advance, go_to
+from noisect.cli.git.standing import POINTER, advance, mention_edits
 from noisect.cli.git.state import UNTESTABLE, Answer, State
 from noisect.cli.git.transcript import Line
 from noisect.errors import InputError, NoisectError
-from noisect.probes.command import CommandRunner
-from noisect.probes.git.repository import Repository, neutral_environment
-from noisect.probes.git.visiting import commits_in, has_edits, resolver, visit
-from noisect.report.progress import progress_for, say
+from noisect.probes.git.head import recover_head
+from noisect.probes.git.repository import Repository
+from noisect.probes.git.revisions import commits_in, resolver
+from noisect.probes.git.trees import git_bisect_home, position
+from noisect.report.progress import say
 from noisect.report.text import counted
-from noisect.running.loop import Trial, run
 
 
 def new_state(
@@ -48,7 +47,18 @@ def new_state(
     return State(bad=bad, good=commits[1:], terms=terms, paths=from_top, **settings)
 
 
+def _before_reading_ends(repo: Repository, revisions: Sequence[str]) -> None:
+    for note in recover_head(repo, revisions):
+        say(note)
+
+
 def start(repo: Repository, seed: int | None, **arguments: Any) -> None:
+    if git_bisect_home(repo) is not None and not arguments["no_checkout"]:
+        raise InputError(
+            "`git bisect` is under way here. End it with `git bisect reset`. To keep its answers, "
+            "first run `git bisect log | git noisect replay -`."
+        )
+    _before_reading_ends(repo, arguments["revisions"])
     with begin(repo, new_state(repo, **arguments), seed) as bisection:
         _announce(bisection)
         advance(bisection)
@@ -59,18 +69,25 @@ def _announce(bisection: Bisection) -> None:
         for note in bisection.span.notes:
             say(note)
         say(f"Searching {counted(len(bisection.span.commits) - 1, 'commit')}.")
-        if not bisection.state.no_checkout and has_edits(bisection.repo):
-            say("Your uncommitted changes come along to every commit, and are part of each test.")
+        mention_edits(bisection)
 
 
 def _current(bisection: Bisection) -> str:
+    if bisection.git_bisect_runs:
+        raise InputError(
+            "`git bisect` is under way here, so it is not clear which commit you tested, and "
+            "nothing was recorded. Name the commit, or run `git bisect reset`."
+        )
     return POINTER if bisection.state.no_checkout and bisection.state.has_range else "HEAD"
 
 
 def mark(bisection: Bisection, term: str, revisions: Sequence[str], times: int) -> None:
     step = bisection.step(term)
     new = bisection.state.is_new(term)
-    commits = list(map(resolver(bisection.repo, revisions), revisions or [_current(bisection)]))
+    revisions = revisions or [_current(bisection)]
+    if not bisection.state.has_range:
+        _before_reading_ends(bisection.repo, revisions)
+    commits = list(map(resolver(bisection.repo, revisions), revisions))
     if bisection.state.has_range:
         inside = set(bisection.span.commits)
         if stray := next((commit for commit in commits if commit not in inside), None):
@@ -121,6 +138,7 @@ def replay(
             if line.verb == "start":
                 seed, answers = given.pop("seed"), []
                 given["revisions"] = [*line.ends, *given["revisions"][len(line.ends) :]]
+                _before_reading_ends(repo, given["revisions"])
                 top = replace(repo, cwd=repo.root)
                 state = new_state(top, **given)
             elif not given["revisions"]:
@@ -145,62 +163,34 @@ def replay(
         advance(bisection)
 
 
-def run_command(
-    bisection: Bisection, command: Sequence[str], timeout: float | None, **limits: Any
-) -> Standing:
-    """Test until there is a verdict. The answers given so far count too."""
-    bisection.require_range()
-    repo, state, journal = bisection.repo, bisection.state, bisection.journal
-    if state.command not in ([], list(command)) and any(r.output for r in bisection.records):
-        raise InputError(
-            f"This bisection holds answers from another command, {shlex.join(state.command)}, "
-            "whose failure rates may differ. Take them back with `git noisect undo`, or start anew."
-        )
-    step = bisection.step("run")
-    state.command = list(command)
-    bisection.take(step)
-    runner = CommandRunner(journal.directory, journal.outputs, timeout=timeout)
-    env = neutral_environment()
-    env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode must lie where a switch can remove it.
-    at = None
-
-    def test(commit: str) -> Trial:
-        nonlocal at
-        if commit != at:
-            go_to(bisection, at := commit)
-            repo.cwd.mkdir(parents=True, exist_ok=True)
-        trial = runner.run(command, cwd=repo.cwd, env=env)
-        bisection.add([(commit, trial.answer)], trial.seconds, trial.output)
-        return trial
-
-    try:
-        for commit in bisection.outstanding():
-            test(commit)
-        standing = Standing(bisection)
-        with progress_for(standing.report, standing.search.tests) as progress:
-            run(standing.search, test, on_answer=lambda *_: progress.count_test(), **limits)
-    except KeyboardInterrupt as interruption:
-        interruption.add_note("The answers so far are kept. To go on, run the same command.")
-        raise
-    finally:
-        runner.stop()
-    return Standing(bisection)
-
-
 def reset(bisection: Bisection, revision: str | None) -> None:
     repo, state = bisection.repo, bisection.state
-    target = revision or state.home
-    if revision or not state.no_checkout:
-        if not repo.git("for-each-ref", f"refs/heads/{target}"):
-            target = repo.resolve(target)
-        try:
-            visit(repo, target)
-        except NoisectError as error:
-            raise NoisectError(
-                f"{error}\nPut that right, or stay here with `git noisect reset HEAD`."
-            ) from None
-        say(f"Now at {target}.")
-    if state.no_checkout:
+    if bisection.git_bisect_runs and not revision:
+        back = "" if state.no_checkout else f" You began on {state.home}."
+        say(f"`git bisect` is under way here, so the checkout stays as it is.{back}")
+    elif revision or not state.no_checkout:
+        _leave_for(bisection, revision)
+    if state.no_checkout and not bisection.git_bisect_runs:
         repo.git("update-ref", "--no-deref", "-d", POINTER)
+    bisection.visitor.forget()
     State.file(repo).unlink()
     bisection.journal.finish("reset")
+
+
+def _leave_for(bisection: Bisection, revision: str | None) -> None:
+    repo = bisection.repo
+    target = revision or bisection.state.home
+    try:
+        if revision == "HEAD":
+            target = position(repo).name
+        elif revision:
+            if not repo.git("for-each-ref", f"refs/heads/{revision}"):
+                target = repo.resolve(revision)
+            bisection.visitor.visit(target)
+        else:
+            bisection.visitor.go_home()
+    except NoisectError as error:
+        raise NoisectError(
+            f"{error}\nPut that right, or stay here with `git noisect reset HEAD`."
+        ) from None
+    say(f"Now at {target}.")

@@ -1,123 +1,90 @@
-"""Borrowing the user's HEAD for --in-place, and giving it back even after a kill."""
+"""Keeping a HEAD that some search has moved from passing for the user's own."""
 
-import json
-import time
-from pathlib import Path
+import re
+from collections.abc import Sequence
 
-from filelock import FileLock, Timeout
+from noisect.errors import InputError, NoisectError
+from noisect.probes.git.changes import uncommitted
+from noisect.probes.git.repository import GitError, Repository
+from noisect.probes.git.trees import Position, git_bisect_home, position
+from noisect.probes.git.visiting import BISECTION_RECORD, IN_PLACE_RECORD, Trail, Visitor
 
-from noisect.errors import InputError
-from noisect.probes.git.repository import GitError, Repository, git
-from noisect.probes.git.staleness import outdate_products
-
-DISCARDED = "refs/noisect/discarded"
-_IDENTITY = ("-c", "user.name=noisect", "-c", "user.email=noisect@localhost")
+_FROM_HEAD = re.compile(r"(HEAD|@)($|[~^@{])")
 
 
-class BorrowedHead:
-    """The record belongs to the checkout, not to a search: any later search can act on it."""
+def recover_head(repo: Repository, revisions: Sequence[str] = ()) -> list[str]:
+    """Put HEAD back after an --in-place search that did not end, before `revisions` are read.
 
-    def __init__(self, repo: Repository) -> None:
-        self._repo = repo
-        self.record = repo.git_dir / "noisect-head.json"
-        self._lock = FileLock(repo.git_dir / "noisect-head.lock", thread_local=False)
-        self._home = self._commit = ""
-
-    def borrow(self) -> None:
-        self._acquire()
-        try:
-            self._require_clean()
-            self._commit = self._repo.resolve("HEAD")
-            self._home = self._repo.git("branch", "--show-current") or self._commit
-        except BaseException:
-            self._lock.release()
-            raise
-
-    def move(self, commit: str) -> None:
-        # Written first, and naming both commits, since a kill may fall on either side of the move.
-        draft = self.record.with_suffix(".new")
-        draft.write_text(json.dumps({"home": self._home, "at": [self._commit, commit]}))
-        draft.replace(self.record)
-        self._set_edits_aside()
-        self._check_out("--detach", commit)
-        self._commit = commit
-
-    def give_back(self) -> None:
-        try:
-            if self.record.exists():
-                self._set_edits_aside()
-                self._check_out(self._home)
-                self.record.unlink()
-        finally:
-            self._lock.release()
-
-    def recover(self) -> list[str]:
-        self._acquire()
-        try:
-            left = json.loads(self.record.read_text())
-            on_branch = self._repo.git("branch", "--show-current")
-            untouched = not on_branch and self._repo.resolve("HEAD") in left["at"]
-            if untouched:
-                self._require_clean(f"A killed --in-place search left {left['home']}. ")
-                self._check_out(left["home"])
-            self.record.unlink()
-        finally:
-            self._lock.release()
-        note = f"A killed --in-place search had moved HEAD. It is back at {left['home']}."
-        return [note] if untouched else []
-
-    def _acquire(self) -> None:
-        try:
-            self._lock.acquire(timeout=0)
-        except Timeout:
-            raise InputError(
-                "Another noisect is already running with --in-place in this checkout. "
-                "Wait for it, or stop it."
-            ) from None
-
-    def _require_clean(self, context: str = "") -> None:
-        status = ("--no-optional-locks", "status", "--porcelain", "--untracked-files=no")
-        if changes := self._repo.git(*status).splitlines():
-            raise InputError(
-                f"{context}The checkout has uncommitted changes (first: {changes[0][3:]}), and "
-                "--in-place must switch commits in it. Commit them, or run `git stash`."
-            )
-        unfinished = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
-        if any((self._repo.git_dir / name).exists() for name in unfinished):
-            raise InputError(
-                "A merge, rebase or cherry-pick is under way in this checkout. "
-                "Finish it, or leave out --in-place."
-            )
-
-    def _trees(self) -> list[Path]:
-        root = self._repo.root
-        if not (root / ".gitmodules").exists():
-            return [root]
-        found = self._repo.git("submodule", "foreach", "--quiet", "--recursive", "pwd")
-        return [root, *map(Path, found.splitlines())]
-
-    def _set_edits_aside(self) -> None:
-        """Undo edits to tracked files. They may be the user's and not the test's: keep a copy."""
-        for tree in self._trees():
-            if edits := git(tree, *_IDENTITY, "stash", "create"):
-                git(tree, *_IDENTITY, "update-ref", "--create-reflog", DISCARDED, edits)
-                started = time.time()
-                git(tree, "reset", "--quiet", "--hard")
-                outdate_products(tree, started)
-
-    def _check_out(self, *target: str) -> None:
-        started = time.time()
-        try:
-            self._repo.git("checkout", "--quiet", "--no-overwrite-ignore", *target, "--")
-            if (self._repo.root / ".gitmodules").exists():
-                git(self._repo.root, "submodule", "update", "--recursive", "--checkout")
-        except GitError as error:
-            raise InputError(f"{error}\nPut that right, or leave out --in-place.") from None
-        for tree in self._trees():
-            outdate_products(tree, started)
+    Gives sentences for the user. If HEAD cannot go back and a revision depends on it, it raises.
+    """
+    matters = any(map(_FROM_HEAD.match, revisions))
+    visitor = Visitor(repo, IN_PLACE_RECORD)
+    notes = []
+    if visitor.record.exists():
+        with visitor:
+            if trail := visitor.take_up():
+                notes = _recover(repo, visitor, trail, matters)
+    return notes + _bisection_notes(repo) if matters else notes
 
 
-def recover_head(repo: Repository) -> list[str]:
-    """Undo what a killed --in-place search did to HEAD, and say so."""
-    head = BorrowedHead(repo)
-    return head.recover() if head.record.exists() else []
+def _recover(repo: Repository, visitor: Visitor, trail: Trail, matters: bool) -> list[str]:
+    here, left = position(repo), f"An unfinished --in-place search had left {trail.home}."
+    if here.name == trail.home:
+        visitor.forget()
+        return []
+    if here.branch and not _forked_on_the_way(repo, here, trail):
+        visitor.forget()
+        return [f"{left} HEAD now means {here}, which you have checked out since."] * matters
+    try:
+        if here.branch or here.commit not in trail.at:
+            raise InputError(f"HEAD has since moved to {here}, and stays there.")
+        require_clean(repo)
+        visitor.go_home()
+    except NoisectError as error:
+        if not matters:
+            return []
+        raise InputError(
+            f"{left} {error}\nSo HEAD is not what it was. Check out {trail.home} once your work "
+            "is safe, or name both ends of the range without HEAD."
+        ) from None
+    return [f"{left} HEAD is back there."]
+
+
+def _forked_on_the_way(repo: Repository, here: Position, trail: Trail) -> bool:
+    """Whether a branch was made where the search stood, as one does to save work done there."""
+    try:
+        fork = repo.git("merge-base", here.commit, trail.home)
+    except GitError:
+        return False
+    return fork == trail.at[-1] and fork != repo.resolve(trail.home)
+
+
+def _bisection_notes(repo: Repository) -> list[str]:
+    trail = Visitor(repo, BISECTION_RECORD).take_up()
+    homes = {"git noisect": trail and trail.home, "git bisect": git_bisect_home(repo)}
+    return [
+        f"HEAD means {here} here, not {home}: `{program}` has moved it. "
+        f"If you meant {home}, name it, or first run `{program} reset`."
+        for program, home in homes.items()
+        if home and (here := position(repo)).name != home
+    ]
+
+
+def require_clean(repo: Repository) -> None:
+    if not (changes := uncommitted(repo)):
+        return
+    first = changes[0]
+    if first.hidden:
+        advice = (
+            f"{first.how_to_reveal()} Then run `git stash`. To test with the edit in place, use "
+            "`git noisect run`."
+        )
+    elif first.kind == "repinned":
+        advice = "That submodule is not at its pinned commit. Commit the new pin, or check it out."
+    else:
+        where = "" if first.tree == repo else f" in the submodule {first.tree.root}"
+        advice = f"Commit them, or run `git stash`{where}."
+    raise InputError(
+        f"The checkout has uncommitted changes (first: {first.path.relative_to(repo.root)}), and "
+        f"--in-place must switch commits in it. {advice}"
+    )

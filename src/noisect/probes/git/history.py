@@ -34,8 +34,8 @@ def load_range(
 ) -> CommitRange:
     if not good:
         raise InputError("Name a commit from before the change with --good.")
-    # A killed --in-place search has moved HEAD, and with it the meaning of `--bad HEAD`.
-    notes = recover_head(repo) if recover else []
+    # Another search may have moved HEAD, and with it the meaning of `--bad HEAD`.
+    notes = recover_head(repo, [bad, *good]) if recover else []
     tip = repo.resolve(bad)
     names = {repo.resolve(name): name for name in good}
     bases = {commit: _merge_bases(repo, commit, name, tip, bad) for commit, name in names.items()}

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +10,50 @@ from typing import Self
 
 from noisect.errors import InputError, NoisectError
 
-# Set by hooks and aliases. They would point git at the user's checkout from any directory.
+# Set by hooks and aliases. They would point git at the user's repository from any directory.
 _LOCATION_VARIABLES = frozenset(
-    {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_CONFIG",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_INTERNAL_SUPER_PREFIX",
+        "GIT_NAMESPACE",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_QUARANTINE_PATH",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+    }
 )
-_SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "submodule.recurse=false")
+# All that can be set off by checking out, staging, committing, fetching or changing a ref.
+_HOOK_EVENTS = (
+    "commit-msg",
+    "post-checkout",
+    "post-commit",
+    "post-index-change",
+    "post-merge",
+    "post-rewrite",
+    "pre-auto-gc",
+    "pre-commit",
+    "prepare-commit-msg",
+    "reference-transaction",
+)
+# Git hands these on to the commands that it starts, also in submodules.
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    *(f"hook.{event}.enabled=false" for event in _HOOK_EVENTS),
+    "core.fsmonitor=",  # Older git would take "false" for a program.
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "submodule.recurse=false",
+)
+_OPTIONS = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+_FALSE = "NOISECT_FALSE"  # A variable for --config-env, which unlike -c allows "=" in a name.
+_hook_switches: dict[tuple[Path, str | None], list[str]] = {}
 
 
 class GitError(NoisectError):
@@ -28,20 +67,38 @@ def neutral_environment() -> dict[str, str]:
 
 def git(cwd: Path, *args: str | Path, env: Mapping[str, str] | None = None, feed: str = "") -> str:
     """Run git without the user's hooks, and return its output less the last newline."""
-    try:
-        done = subprocess.run(
-            ["git", "-C", cwd, *_SETTINGS, *args],
-            input=os.fsencode(feed),
-            capture_output=True,
-            env=neutral_environment() if env is None else env,
-            start_new_session=True,  # Ctrl-C must not leave half a checkout.
-        )
-    except FileNotFoundError:
-        raise NoisectError("git was not found. Install it, or add it to PATH.") from None
+    env = {**(neutral_environment() if env is None else env), _FALSE: "false"}
+    done = _run(cwd, [*_OPTIONS, *_switches_for_named_hooks(cwd, env), *args], env, feed)
     if done.returncode:
         reason = done.stderr.decode(errors="replace").strip()
         raise GitError(f"`git {' '.join(map(str, args))}` failed: {reason}")
     return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def _switches_for_named_hooks(cwd: Path, env: Mapping[str, str]) -> list[str]:
+    """Git 2.54 turns off a hook in its config only by name. The names are read once a folder."""
+    where = (cwd, env.get("GIT_DIR"))
+    if where not in _hook_switches:
+        query = ["config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$"]
+        keys = listed(os.fsdecode(_run(cwd, query, env).stdout))
+        hooks = sorted({key.removesuffix(".event") for key in keys})
+        _hook_switches[where] = [f"--config-env={hook}.enabled={_FALSE}" for hook in hooks]
+    return _hook_switches[where]
+
+
+def _run(
+    cwd: Path, args: Sequence[str | Path], env: Mapping[str, str], feed: str = ""
+) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["git", "-C", cwd, *args],
+            input=os.fsencode(feed),
+            capture_output=True,
+            env=env,
+            start_new_session=True,  # Ctrl-C must not leave half a checkout.
+        )
+    except FileNotFoundError:
+        raise NoisectError("git was not found. Install it, or add it to PATH.") from None
 
 
 def listed(output: str) -> list[str]:

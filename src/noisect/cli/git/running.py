@@ -1,0 +1,78 @@
+"""`git noisect run`: answering with a command, in the user's checkout."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from noisect.cli.git.bisection import Bisection
+from noisect.cli.git.standing import Standing, go_to, mention_edits, require_no_git_bisect
+from noisect.errors import InputError
+from noisect.probes.command import CommandRunner
+from noisect.probes.git.in_place import checkout_environment
+from noisect.probes.git.watch import Watch
+from noisect.report.progress import progress_for, say
+from noisect.running.loop import Trial, run
+
+
+def run_command(
+    bisection: Bisection, command: Sequence[str], timeout: float | None, **limits: Any
+) -> Standing:
+    """Test until there is a verdict. The answers given so far count too."""
+    bisection.require_range()
+    require_no_git_bisect(bisection)
+    state, journal = bisection.state, bisection.journal
+    if state.command not in ([], list(command)) and any(r.output for r in bisection.records):
+        raise InputError(
+            f"This bisection holds answers from another command, {shlex.join(state.command)}, "
+            "whose failure rates may differ. Take them back with `git noisect undo`, or start anew."
+        )
+    with nullcontext() if state.no_checkout else bisection.visitor:
+        step = bisection.step("run")
+        state.command = list(command)
+        bisection.take(step)
+        mention_edits(bisection)
+        runner = CommandRunner(journal.directory, journal.outputs, timeout=timeout)
+        try:
+            test = _Tester(bisection, runner, command)
+            for commit in bisection.outstanding():
+                test(commit)
+            standing = Standing(bisection)
+            with progress_for(standing.report, standing.search.tests) as progress:
+                run(standing.search, test, on_answer=lambda *_: progress.count_test(), **limits)
+        except KeyboardInterrupt as interruption:
+            interruption.add_note("The answers so far are kept. To go on, run the same command.")
+            raise
+        finally:
+            runner.stop()
+    return Standing(bisection)
+
+
+class _Tester:
+    """Tests a commit, and records the answer unless the user was at work meanwhile."""
+
+    def __init__(self, bisection: Bisection, runner: CommandRunner, command: Sequence[str]) -> None:
+        self._bisection, self._runner, self._command = bisection, runner, command
+        self._where: dict[str, Any] = {"cwd": bisection.repo.cwd, "env": checkout_environment()}
+        # With --no-checkout the test does not depend on the checkout, which the user may work in.
+        self._watch = None if bisection.state.no_checkout else Watch(bisection.repo, say)
+        self._at: str | None = None
+
+    def __call__(self, commit: str) -> Trial:
+        bisection, watch = self._bisection, self._watch
+        if commit != self._at:
+            if watch and self._at:
+                watch.review()
+            go_to(bisection, commit)
+            self._at = commit
+            if watch:
+                watch.moved_to(commit)
+            bisection.repo.cwd.mkdir(parents=True, exist_ok=True)
+        trial = self._runner.run(self._command, **self._where)
+        if watch:
+            watch.review("test", partial(self._runner.execute, self._command, **self._where))
+        else:
+            require_no_git_bisect(bisection)  # It would have moved BISECT_HEAD under the test.
+        bisection.add([(commit, trial.answer)], trial.seconds, trial.output)
+        return trial
