@@ -10,7 +10,7 @@ from typing import Self
 from filelock import FileLock, Timeout
 
 from noisect.errors import InputError, NoisectError
-from noisect.probes.git.changes import hidden_edits, index_entries
+from noisect.probes.git.changes import Entry, hidden_edits, index_entries
 from noisect.probes.git.repository import GitError, Repository, git, listed, neutral_environment
 from noisect.probes.git.staleness import outdate_products
 from noisect.probes.git.trees import (
@@ -172,15 +172,20 @@ class Visitor:
 
 def _check_out(tree: Repository, target: str, others: Sequence[Repository]) -> None:
     """Git refuses to overwrite edits and untracked files. The rest is checked here."""
-    _spare_hidden_edits(tree, target)
+    entries = index_entries(tree)
+    _spare_hidden_edits(tree, target, entries)
     _spare_submodules(tree, target, [other.root for other in others])
     started = time.time()
     tree.git("checkout", "--quiet", "--no-overwrite-ignore", "--no-guess", target, "--")
     outdate_products(tree.root, started)
+    # Git drops this mark from each file that it rewrites.
+    if marked := {entry.name for entry in entries if entry.tag.islower()}:
+        names = "".join(f"{e.name}\0" for e in index_entries(tree) if e.name in marked)
+        tree.git("update-index", "--assume-unchanged", "-z", "--stdin", feed=names)
 
 
-def _spare_hidden_edits(tree: Repository, target: str) -> None:
-    if hidden := list(hidden_edits(tree, index_entries(tree))):
+def _spare_hidden_edits(tree: Repository, target: str, entries: Sequence[Entry]) -> None:
+    if hidden := list(hidden_edits(tree, entries)):
         compare = ("diff-tree", "-r", "-z", "--name-only", "HEAD", target, "--")
         differing = set(listed(tree.git(*compare)))
         for edit in hidden:
