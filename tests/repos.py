@@ -62,8 +62,3 @@ class Repo:
     @property
     def head(self):
         return self.git("rev-parse", "HEAD")
-
-    @property
-    def worktrees(self):
-        """How many there are, besides the checkout."""
-        return len(self.git("worktree", "list").splitlines()) - 1

@@ -32,7 +32,7 @@ def repo(tmp_path, monkeypatch):
     repo.commit("End", {"readme": "2"})
     yield repo
     assert repo.git("branch", "--show-current") == "main"
-    assert (repo.worktrees, list((tmp_path / "temp").iterdir())) == (0, [])
+    assert list((tmp_path / "temp").iterdir()) == []
 
 
 def start(repo, *arguments):
@@ -64,8 +64,7 @@ def test_symptom_at_the_merge_base_names_nobody(repo):
     repo.commit("Fix it", {"bug": None})
     repo.git("checkout", "-q", "main")
     code, culprit, errors = bisect(repo, "--good", "fixed", "--budget", "100", *CHECK)
-    assert code in (1, 3)
-    assert culprit is None
+    assert (code, culprit) == (2, None)
     assert f"--good {repo.culprit[:12]} --bad fixed" in errors
 
 
@@ -87,6 +86,6 @@ def test_the_run_after_a_kill_cleans_up_and_finishes(repo, tmp_path, options):
             time.sleep(0.01)
         process.kill()
         os.kill(int(waiting.read_text()), signal.SIGKILL)
-    assert repo.worktrees == 1 or repo.git("branch", "--show-current") == ""
+    assert any((tmp_path / "temp").iterdir()) or repo.git("branch", "--show-current") == ""
     resumed.touch()
     assert bisect(repo, *arguments)[:2] == (0, repo.culprit)

@@ -37,7 +37,6 @@ def test_build_match_and_hints(bisect, tmp_path):
     )
     assert json.loads(done.stdout)["culprit"] == commits[5]
     assert done.stderr.count("matches 1 commit.") == 2
-    assert repo.worktrees == 0
 
 
 @pytest.mark.parametrize("options", [[], ["--strict"], ["--jobs", "2"]])

@@ -67,5 +67,4 @@ def project(tmp_path):
     project = Project(tmp_path)
     yield project
     assert project.processes() == []
-    assert project.repo.worktrees == 0
     assert list(project.scratch.iterdir()) == []

@@ -43,8 +43,8 @@ def test_a_read_only_repository_is_explained(project):
     assert (done.returncode, "make the folder writable" in done.stderr) == (2, True)
 
 
-def test_a_worktree_deleted_under_a_test_gives_no_answer(project):
-    once = '[ "$(cat n*)" -lt 2 ] && mkdir "$FOLDER/once" && rm -rf "$TMPDIR"/noisect-worktrees-*'
+def test_a_folder_deleted_under_a_test_gives_no_answer(project):
+    once = '[ "$(cat n*)" -lt 2 ] && mkdir "$FOLDER/once" && rm -rf "$TMPDIR"/noisect-folders-*'
     done = project.bisect(first=once)
     assert (done.returncode, "was deleted" in done.stderr) == (2, True)
     assert project.found(project.bisect(first=once))
@@ -52,9 +52,9 @@ def test_a_worktree_deleted_under_a_test_gives_no_answer(project):
     assert failed <= {project.culprit, project.repo.head}
 
 
-def test_a_kill_before_the_first_worktree_leaves_no_folder(project):
+def test_a_kill_before_the_first_clone_leaves_no_folder(project):
     git = project.folder / "bin" / "git"
-    stand_in = '#!/bin/sh\ncase "$*" in *"worktree add"*) kill -9 $PPID; exit;; esac\n'
+    stand_in = '#!/bin/sh\ncase "$*" in *" init "*) kill -9 $PPID; exit;; esac\n'
     project.repo.write({git: f'{stand_in}exec {shutil.which("git")} "$@"'})
     assert project.bisect(prefix=["env", f"PATH={git.parent}:{os.environ['PATH']}"]).returncode < 0
     assert list(project.scratch.iterdir())

@@ -1,4 +1,4 @@
-"""Building, keeping and timing versions, in real worktrees."""
+"""Building, keeping and timing versions, in real test folders."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -7,7 +7,7 @@ import pytest
 
 from noisect.errors import NoisectError
 from noisect.probes.command import CommandRunner
-from noisect.probes.git.checkouts import Worktrees
+from noisect.probes.git.folders.pool import Folders
 from noisect.probes.git.in_place import InPlace
 from noisect.probes.git.repository import Repository
 from noisect.probes.readings import Reading
@@ -26,9 +26,9 @@ class Bench:
     def probe(self, test, build, keep=1, kind="failure", in_place=False):
         repo, command = Repository.discover(self.repo.path), ["sh", "-c", test]
         places = (
-            InPlace(repo, command, self.folder, build)
+            InPlace(repo, command, build)
             if in_place
-            else Worktrees(repo, command, self.folder, keep, build)
+            else Folders(repo, command, self.folder / "state", keep, build, promised=True)
         )
         self.places = self.stack.enter_context(places)
         runner = CommandRunner(self.folder, self.folder / "logs", timeout=5)

@@ -124,11 +124,12 @@ def test_only_failed_builds_are_forgotten_on_resuming(tmp_path):
 SECOND_ANSWER = """INSERT INTO answers VALUES (1, 5, '"b"', 'false', 1, NULL);"""
 # SQL that a process runs before it is killed, and the number of answers that it leaves.
 LEFT = {
-    "at rest": ("", 1),
+    "at rest": ("PRAGMA journal_mode = DELETE;", 1),
     "in WAL mode": ("PRAGMA journal_mode = WAL;", 1),
     "with an answer in -wal": (f"PRAGMA journal_mode = WAL; {SECOND_ANSWER}", 2),
     "in mid-write": (
-        f"PRAGMA cache_size = 1; BEGIN; {SECOND_ANSWER} UPDATE answers SET key = zeroblob(99999);",
+        "PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1;"
+        f"BEGIN; {SECOND_ANSWER} UPDATE answers SET key = zeroblob(99999);",
         1,
     ),
 }
@@ -163,7 +164,9 @@ def test_a_read_only_folder_is_read(tmp_path, state, keep_shm):
 
 
 @pytest.mark.parametrize("state", LEFT)
-def test_a_search_goes_on_without_shared_memory_and_can_be_read(tmp_path, state):
+def test_a_search_goes_on_without_shared_memory_and_can_be_read(tmp_path, monkeypatch, state):
+    mount = Mock(mountpoint=str(tmp_path), fstype="nfs4")
+    monkeypatch.setattr("psutil.disk_partitions", Mock(return_value=[mount]))
     script, answers = LEFT[state]
     path = left_by_a_kill(tmp_path, script)
     shared_memory = path.with_name("journal.sqlite-shm")
@@ -174,16 +177,6 @@ def test_a_search_goes_on_without_shared_memory_and_can_be_read(tmp_path, state)
         journal.append(Question(9, "c", "c"), Trial(True))
         assert len(read_journal(path).records) == answers + 1
         assert not path.with_name("journal.sqlite-wal").exists()
-
-
-def test_quick_answers_do_not_each_wait_for_the_disk(tmp_path, monkeypatch):
-    waited = []
-    with Journal(tmp_path, "bisect", IDENTITY) as journal:
-        for number, now in enumerate([0, 0.4, 0.8, 1.2, 1.6, 60]):
-            monkeypatch.setattr("noisect.running.journal.monotonic", Mock(return_value=now))
-            journal.append(Question(number, "a", "a"), Trial(True))
-            waited += [now] if journal._db.execute("PRAGMA synchronous").fetchone()[0] else []
-    assert waited == [0, 1.2, 60]
 
 
 def test_a_file_system_without_locks_is_explained(tmp_path, monkeypatch):

@@ -74,6 +74,7 @@ def run_bisect(
     """Search the repository around `cwd`, print the verdict, and give the exit code."""
     from noisect.cli.searching import open_search
     from noisect.probes.cluster.runner import ClusterRunner
+    from noisect.probes.git.access import reads_show
     from noisect.probes.git.code_check import CodeCheck
     from noisect.probes.git.folders.blueprint import input_digests
     from noisect.probes.git.folders.pool import Folders
@@ -83,6 +84,7 @@ def run_bisect(
     from noisect.probes.git.history import load_range
     from noisect.probes.git.in_place import InPlace
     from noisect.probes.git.repository import Repository
+    from noisect.probes.git.tracing import CheckoutLab
     from noisect.probes.readings import Reading
     from noisect.probes.scripts import script_digests
     from noisect.report.change import Description
@@ -100,11 +102,16 @@ def run_bisect(
     repo = Repository.discover(cwd)
     span = load_range(repo, good, bad, paths, first_parent)
     ends, pinned = (span.commits[0], span.commits[-1]), paths_to_copy(repo, copy)
+    if in_place and pinned and (tracked := repo.git("ls-files", "--", *_literally(pinned))):
+        raise click.UsageError(
+            f"--in-place cannot replace the tracked {tracked.splitlines()[0]}. Copy it to a new "
+            "name and run that, or leave out --in-place."
+        )
     # A tracked script comes from the commit under test, whatever is in the checkout.
     scripts = {
         str(path): digest
         for path, digest in script_digests(method.words, repo.cwd).items()
-        if not (path.is_relative_to(repo.root) and repo.git("ls-files", f":(literal){path}"))
+        if not (path.is_relative_to(repo.root) and repo.git("ls-files", *_literally([path])))
     }
     identity = {
         **method.identity,
@@ -141,10 +148,12 @@ def run_bisect(
             )
             return opened.conclude(search.drive(workers, workers.ready, workers), search.report)
         if in_place:
-            with InPlace(repo, command, opened.directory, method.build) as checkout:
-                for note in checkout.notes:
-                    say(note)
-                result = search.drive(search.probe_of(checkout), checkout.ready)
+            with InPlace(repo, command, method.build, say=say) as checkout:
+                probe, code = search.probe_of(checkout), None
+                if reads_show(repo.git_dir):
+                    traced = CheckoutLab(repo, checkout, probe, ends[1])
+                    code = CodeCheck(repo, ends, method.words, pinned, traced)
+                result = search.drive(probe, checkout.ready, code)
             return opened.conclude(result, search.report)
         most, promised = keep or options.jobs + spare, keep is not None
         with Folders(
@@ -156,6 +165,10 @@ def run_bisect(
                 probe, folders.ready, CodeCheck(repo, ends, method.words, pinned, lab)
             )
             return opened.conclude(result, search.report)
+
+
+def _literally(paths: Sequence[Path]) -> list[str]:
+    return [f":(literal){path}" for path in paths]
 
 
 def run_values(cwd: Path, values: str, **choices: Any) -> int:

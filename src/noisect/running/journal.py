@@ -3,7 +3,6 @@
 import errno
 import hashlib
 import json
-import math
 import secrets
 import shutil
 import sqlite3
@@ -11,9 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import monotonic
 from typing import Any, NamedTuple
 
+import psutil
 from filelock import FileLock, Timeout
 
 from noisect.errors import InputError, NoisectError
@@ -22,8 +21,10 @@ from noisect.running.loop import Trial
 from noisect.searches.base import Question, Search
 
 FORMAT = 1
-# Waiting for the disk costs more than a quick test does, so only one write in this time waits.
-_SYNC_SECONDS = 1
+# WAL mode writes safely without waiting for the disk, which takes longer than a quick test. It
+# needs shared memory, so it is used only on these, which are known to be local.
+_LOCAL_FILE_SYSTEMS = {"apfs", "btrfs", "ext3", "ext4", "f2fs", "hfs", "overlay", "tmpfs", "xfs"}
+_LOCAL_FILE_SYSTEMS |= {"bcachefs", "ufs", "zfs"}
 # A reader holds up writes while it copies the journal, which over a network may be slow.
 _LOCK_SECONDS = 60
 _OWNER_ONLY = 0o700
@@ -168,7 +169,6 @@ class Journal:
         self._identity = json.dumps(identity, sort_keys=True)
         self._given_seed = seed
         self._restart = restart
-        self._synced_at = -math.inf
         digest = hashlib.sha256(self._identity.encode()).hexdigest()
         self.directory = home / f"{kind}-{digest[:16]}"
         self.path = self.directory / "journal.sqlite"
@@ -248,26 +248,22 @@ class Journal:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        """A write that survives kill -9, whether or not it waits for the disk."""
-        sync = monotonic() - self._synced_at >= _SYNC_SECONDS
         with self._explained(), self._db:
-            self._db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'OFF'}")
             self._db.execute("BEGIN")
             yield
-        if sync:
-            self._synced_at = monotonic()
 
     def _prepare(self) -> None:
-        # A network file system has no shared memory. A journal in WAL mode needs it, unless it is
-        # opened under an exclusive lock, as here, to be taken out of that mode.
-        self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        local = _is_local(self.directory)
+        if not local:  # Without shared memory, one in WAL mode opens only under an exclusive lock.
+            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
         (version,) = self._db.execute("PRAGMA user_version").fetchone()
         if version > FORMAT:
             raise NoisectError(
                 f"The journal {self.path} has format {version}, and this noisect reads up to "
                 f"{FORMAT}. Upgrade noisect, or delete {self.directory} to start again."
             )
-        self._db.execute("PRAGMA journal_mode = DELETE")
+        self._db.execute(f"PRAGMA journal_mode = {'WAL' if local else 'DELETE'}")
+        self._db.execute(f"PRAGMA synchronous = {'NORMAL' if local else 'FULL'}")
         self._db.execute("PRAGMA locking_mode = NORMAL")
         if version == 0:
             self._db.executescript(_SCHEMA)
@@ -315,6 +311,14 @@ class Journal:
                 f"Cannot write the journal {self.path} ({error}). Free some disk space or make "
                 "the folder writable, then run the same command: earlier answers are kept."
             ) from error
+
+
+def _is_local(folder: Path) -> bool:
+    kinds = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
+    real = folder.resolve()
+    return (
+        next((kinds[at] for at in (real, *real.parents) if at in kinds), "") in _LOCAL_FILE_SYSTEMS
+    )
 
 
 def _lacks_locks(error: Exception) -> bool:

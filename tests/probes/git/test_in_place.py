@@ -44,7 +44,7 @@ def build(place):
 
 
 def in_place(repo, script, **options):
-    return InPlace(Repository.discover(repo.path), ["sh", "-c", script], repo.path, **options)
+    return InPlace(Repository.discover(repo.path), ["sh", "-c", script], **options)
 
 
 def run(places, commit):

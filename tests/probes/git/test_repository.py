@@ -44,7 +44,7 @@ def test_no_hook_fires(tmp_path, monkeypatch, kind, scope):
     fired.unlink()
 
     outer.git("config", "noisect.testWrites", "*")
-    with InPlace(Repository.discover(outer.path), ["true"], tmp_path) as places:
+    with InPlace(Repository.discover(outer.path), ["true"]) as places:
         for commit in outer.commits:
             with places.at(commit):
                 outer.write({"top": "to be undone", "lib/n": "to be undone"})

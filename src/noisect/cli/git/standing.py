@@ -12,6 +12,7 @@ from noisect.errors import InputError, NoisectError
 from noisect.probes.git.changes import uncommitted
 from noisect.report.base import as_json
 from noisect.report.change import ChangeReport, Description
+from noisect.report.masking import Mask
 from noisect.report.progress import say
 from noisect.report.text import counted, printable
 from noisect.searches.base import Verdict
@@ -71,7 +72,8 @@ class Standing:
     def tell(self) -> None:
         """Print the verdict, or a line on how far off it is."""
         if self.decided:
-            click.echo(printable(self.report.words(self.result, self._example())))
+            words = self.report.words(self.result, self._example())
+            click.echo(printable(Mask(self._bisection.journal.directory).text(words)))
             say("\n`git noisect reset` ends the bisection.")
             return
         if self.search.tests:

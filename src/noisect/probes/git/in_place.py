@@ -1,12 +1,10 @@
 """Testing commits in the user's own checkout."""
 
 import math
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path
 from time import monotonic
 from typing import Self
 
@@ -32,10 +30,6 @@ def checkout_environment() -> dict[str, str]:
     return env
 
 
-def _to_stderr(sentence: str) -> None:
-    print(sentence, file=sys.stderr, flush=True)
-
-
 class InPlace:
     """The user's own checkout, for one test at a time.
 
@@ -46,21 +40,20 @@ class InPlace:
         self,
         repo: Repository,
         command: Sequence[str],
-        directory: Path,
         build: str | None = None,
         *,
-        say: Callable[[str], None] = _to_stderr,
+        say: Callable[[str], None] = lambda _: None,
     ) -> None:
         self._repo, self._say = repo, say
         self._visitor = Visitor(repo, IN_PLACE_RECORD)
-        self.notes: list[str] = []
         self._place = Place(list(command), repo.cwd, checkout_environment(), in_shell(build))
         self._turn = threading.Lock()
         self._commit: str | None = None
         self._spoiled = self._has_left = self._said_undone = False
 
     def __enter__(self) -> Self:
-        self.notes = recover_head(self._repo)
+        for note in recover_head(self._repo):
+            self._say(note)
         with ExitStack() as stack:
             stack.enter_context(self._visitor)
             if operation := next(filter(None, map(operation_under_way, all_trees(self._repo))), ""):
@@ -99,6 +92,13 @@ class InPlace:
             yield self._place
             rerun = builder and self._rerun(builder, self._place.argv, started)
             self._spoiled = self._watch.review("test", rerun)
+
+    @contextmanager
+    def unbuilt(self, commit: str) -> Iterator[Place]:
+        """The commit's files, for an experiment. The next test builds anew."""
+        with self.at(commit) as place:
+            self._commit = None
+            yield place
 
     def _prepare(self, commit: str, builder: Builder | None) -> None:
         self._tidy()

@@ -10,15 +10,19 @@ from noisect.probes.git.repository import git, listed
 _CLOCK_TICK = 0.02  # File times come from a clock that may lag by this many seconds.
 
 
+def untracked_products(tree: Path) -> list[str]:
+    """The untracked files, less installed packages, of which there may be 100,000."""
+    packages = ("--exclude=node_modules", "--exclude=site-packages")
+    return listed(git(tree, "ls-files", "-z", "--others", *packages))
+
+
 def outdate_products(tree: Path, started: float) -> None:
     """Make untracked files look older than the sources that were checked out since `started`.
 
     Python and some makes compare times in whole seconds, so they miss a quick switch.
     """
     second = int(started - _CLOCK_TICK)
-    # Installed packages are no products of the sources, and there may be 100,000 of them.
-    others = ("ls-files", "-z", "--others", "--exclude=node_modules", "--exclude=site-packages")
-    for name in listed(git(tree, *others)):
+    for name in untracked_products(tree):
         path = f"{tree}/{name}"
         with suppress(OSError):  # Gone meanwhile, or the folder still has other files.
             if "__pycache__/" in name:
