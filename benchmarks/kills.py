@@ -135,7 +135,7 @@ class Victim:
         for process in psutil.process_iter(["environ"]):
             if (process.info["environ"] or {}).get("STARTS") == str(self.starts):
                 left.append(process)
-        self.counts["left behind"] = len(left) + self.repo.worktrees
+        self.counts["left behind"] = len(left)
         for thing in left:
             print(f"Left behind: {thing}", file=sys.stderr)
 

@@ -48,7 +48,11 @@ def test_values(bisect, options):
 def test_a_measured_step_in_words(bisect):
     done = bisect(
         *("--values", "values", "--build", "echo {} >installed", "--pattern", r"took (\d+)", "--"),
-        *("sh", "-c", "echo took $(( $(cat installed) < 7 ? 1000 : 1100 )).$(( $$ % 10 )) of 5"),
+        *(
+            "sh",
+            "-c",
+            "echo >>runs; echo took $(( $(cat installed) < 7 ? 1000 : 1100 )).$(( $(wc -l <runs) * 7 % 10 )) of 5",
+        ),
     )
     assert done.stdout.startswith("Found: this value made the reading 10.0% higher.\n\n    7\n")
     assert "Change:     +10.0% (" in done.stdout

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from noisect.errors import InputError, NoisectError
-from noisect.probes.command import Finished
+from noisect.probes.finished import Finished
 from noisect.probes.readings import Reading, json_number, matched_number
 
 

@@ -12,11 +12,14 @@ from typing import Any
 import click
 from platformdirs import user_state_path
 
+from noisect.cli.idle import IdleWatch
 from noisect.cli.options import EXIT_CODES, SearchOptions
 from noisect.cli.report import remember, remember_verdict, write_report
 from noisect.cli.watching import Watch
 from noisect.errors import NoisectError, SetupError
 from noisect.probes.command import CommandRunner
+from noisect.probes.leftovers import cleared, note_pointed_to
+from noisect.probes.pruning import LogPruner, with_logs
 from noisect.probes.scripts import helper_digests
 from noisect.report.base import Report, as_json
 from noisect.report.masking import Mask
@@ -57,12 +60,13 @@ def open_search(
     digests = {str(path): digest for path, digest in inputs.items()}
     journal_for = partial(Journal, home, kind, whole, seed=options.seed)
     edited = None if options.restart else _edited_since(journal_for().path, digests)
-    with journal_for(restart=options.restart or bool(edited)) as journal, ExitStack() as stack:
+    restart = options.restart or bool(edited)
+    with journal_for(restart=restart) as journal, cleared(journal), ExitStack() as stack:
         if edited:
             say(f"{edited} has changed since the last run, so the search starts anew.")
         journal.note(inputs=digests)
         try:
-            opened = OpenSearch(journal, options)
+            opened = OpenSearch(journal, options, kind)
             if options.scheduler:
                 runner = _cluster_runner(options.scheduler, journal, identity, options)
                 opened.runner = stack.enter_context(runner)
@@ -107,8 +111,9 @@ def _cluster_runner(
 class OpenSearch:
     """A journal, and a runner for the probe's commands. `settings` go to the search's class."""
 
-    def __init__(self, journal: Journal, options: SearchOptions) -> None:
+    def __init__(self, journal: Journal, options: SearchOptions, kind: str) -> None:
         self._journal = journal
+        self._kind = kind
         self._options = options
         self._limit_reached: str | None = None
         self.directory = journal.directory
@@ -148,24 +153,29 @@ class OpenSearch:
             say(f"Resuming after {counted(len(ran), 'test')} (--restart starts anew).")
         if watch:
             watch.take_up(ran)
+        pruner = LogPruner(self._kind, self.runner.logs, self._journal.records())
+        idle = IdleWatch(ran)
 
         with progress_for(report, search.tests) as progress, ThreadPoolExecutor(jobs) as executor:
 
             def on_answer(question: Question[Subject], trial: Trial) -> None:
                 self._journal.append(question, trial)
+                pruner.recorded(question.key, trial)
                 progress.count_test()
                 if watch:
                     watch.see(trial)
+                idle.see(question.subject, trial)
 
             try:
                 result = run(
                     search,
-                    probe,
+                    pruner.watching(probe),
                     executor=executor,
                     jobs=jobs,
                     max_time=max_time,
                     on_answer=on_answer,
                 )
+                idle.require_a_test()
                 if watch:
                     watch.conclude(result.verdict)
             finally:
@@ -182,8 +192,9 @@ class OpenSearch:
 
     def conclude(self, result: Outcome, report: Report[Outcome]) -> int:
         """Print the result, and give the exit code."""
-        example = report.example(result, self._journal.records())
+        example = report.example(result, with_logs(self.directory, self._journal.records()))
         output = self.directory / example.output if example and example.output else None
+        note_pointed_to(self._journal, output)
         if self._options.json:
             where = {"output": output, "journal": self._journal.path, "seed": self._journal.seed}
             click.echo(as_json(result, **where))

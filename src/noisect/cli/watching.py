@@ -88,7 +88,7 @@ class Watch(ABC):
 class ChangeWatch(Watch):
     first, last = "at the good end", "of the bad end"
 
-    def __init__(self, search: ChangeSearch[Any], probe: CheckedProbe, jobs: int) -> None:
+    def __init__(self, search: ChangeSearch[Any], probe: CheckedProbe | None, jobs: int) -> None:
         super().__init__(search.confidence, jobs)
         self._search, self._probe = search, probe
 
@@ -96,19 +96,19 @@ class ChangeWatch(Watch):
         return self._search.at_ends()
 
     def advice(self) -> str:
-        return self._probe.hint() or (
+        return (self._probe and self._probe.hint()) or (
             "Run it by hand, and see that it can pass. If it needs a build or an install, add "
             "--build. If the good end has the symptom already, start from an earlier one."
         )
 
     def see(self, trial: Trial) -> None:
         super().see(trial)
-        if self._probe.wants_news:
+        if self._probe and self._probe.wants_news:
             self._probe.hear(sees_change=self._search.progress().no_change < _CHANGE_SEEN)
 
     def conclude(self, verdict: Verdict) -> None:
         super().conclude(verdict)
-        if verdict == Verdict.NONE:
+        if self._probe and verdict == Verdict.NONE:
             self._probe.before_clearing()
 
 

@@ -2,11 +2,10 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +15,7 @@ from noisect.cli.options import SearchOptions, search_options
 if TYPE_CHECKING:
     from noisect.probes.command import CommandRunner
     from noisect.probes.pytest.suite import Suite
+    from noisect.running.loop import Trial
     from noisect.searches.item import ItemResult
 
 
@@ -88,8 +88,15 @@ def run_items(
         probe = partial(test.run, opened.runner, opened.directory)
         if test.by_file and isinstance(opened.runner, ClusterRunner):
             probe = partial(opened.runner.run_listed, test)
-        result = opened.run(search, probe, report, ItemWatch(search, options.jobs))
+        watch = ItemWatch(search, options.jobs)
+        result = opened.run(search, partial(_test_items, probe), report, watch)
         return opened.conclude(result, report)
+
+
+def _test_items(probe: Callable[[Sequence[str]], "Trial"], subset: Sequence[str]) -> "Trial":
+    """With no items, a command that runs no test has done as it should."""
+    trial = probe(subset)
+    return replace(trial, answer=False) if trial.lapse == "unrun" and not subset else trial
 
 
 def run_pytest(
@@ -99,6 +106,7 @@ def run_pytest(
     from noisect.cli.searching import open_search, state_home
     from noisect.cli.watching import ItemWatch
     from noisect.probes.command import CommandRunner
+    from noisect.probes.leftovers import collection_folder
     from noisect.probes.pytest.suite import Suite
     from noisect.report.item import ItemReport
     from noisect.report.progress import say
@@ -106,8 +114,8 @@ def run_pytest(
     from noisect.searches.item import ItemSearch
 
     # The journal depends on the tests, so they are listed before there is one.
-    with TemporaryDirectory(prefix="noisect-") as folder:
-        suite = Suite(CommandRunner(Path(folder), state_home() / "collections"), command, victim)
+    with collection_folder(state_home()) as folder:
+        suite = Suite(CommandRunner(folder, folder), command, victim)
     identity = _identity(command, suite.identity(), question) | {"victim": suite.victim}
     with open_search(state_home(), "which", identity, options) as opened:
         search = ItemSearch(suite.items, **question, **opened.settings)

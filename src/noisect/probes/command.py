@@ -1,73 +1,30 @@
-"""Running a test command, and reading its exit code as `git bisect run` does."""
+"""Running test commands: each with its log and its timeout, and none left behind."""
 
-import itertools
 import math
 import os
 import selectors
-import shlex
 import signal
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
 from noisect.errors import NoisectError
+from noisect.probes.cluster.nanny import without_nanny_settings
+from noisect.probes.finished import STOP_SIGNALS, Finished, quoted, signal_behind
+from noisect.probes.full_disk import full_folder
+from noisect.probes.logs import LogFolder
 from noisect.probes.output import BoundedOutput, open_log
 from noisect.probes.processes import ProcessTrees
+from noisect.probes.readings import Reading
+from noisect.probes.replays import without_replays
 from noisect.running.loop import Trial
 
-SKIP = 125
-_CANNOT_START = {126: "could not be executed", 127: "was not found"}
-# Someone sent these to stop the test, so they say nothing about the code.
-_STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT}
-_STANDARD_SIGNALS = range(1, 32)
 # A shutdown may signal the test a moment before it signals us.
 _SHUTDOWN_SECONDS = 0.25
 _CHUNK = 1 << 16
-
-
-@dataclass(frozen=True)
-class Finished:
-    """A test that ran. `code` is None if it timed out. `stdout` is its end, if it was asked for."""
-
-    argv: Sequence[str]
-    code: int | None
-    seconds: float
-    output: Path
-    stdout: str = ""
-    skip_timeout: bool = False
-
-    def failed(self) -> bool | None:
-        """True for a failure, False for a pass and None for a skip."""
-        if (code := self.code) is None:
-            return None if self.skip_timeout else True
-        number = _signal_behind(code)
-        if code in _CANNOT_START:
-            raise self.error(
-                f"exited with {code}: a command {_CANNOT_START[code]}",
-                f"Fix the command, or make it exit {SKIP} where it cannot test.",
-            )
-        if number in _STOP_SIGNALS:
-            raise self.error(
-                f"was stopped by {signal.Signals(number).name}",
-                "Run the same command to go on. If that is the symptom, make the test exit 1.",
-            )
-        if number is None and code >= 128:
-            raise self.error(
-                f"exited with {code}, which stops a search",
-                f"Make it exit 0 for a pass, 1 to 124 for a failure and {SKIP} to skip.",
-            )
-        return None if code == SKIP else code != 0
-
-    def error(self, cause: str, advice: str) -> NoisectError:
-        last_lines = self.output.read_text(errors="replace").strip().splitlines()[-3:]
-        quoted = "".join(f"  | {line[-300:]}\n" for line in last_lines)
-        return NoisectError(
-            f"{_quoted(self.argv)} {cause}.\n{quoted}{advice} Its output is in {self.output}"
-        )
 
 
 class CommandRunner:
@@ -84,14 +41,11 @@ class CommandRunner:
         timeout: float | None = None,
         skip_timeouts: bool = False,
     ) -> None:
-        self._outputs = outputs
         self._timeout = math.inf if timeout is None else timeout
         self._skip_timeouts = skip_timeouts
         self._trees = ProcessTrees(directory)
         self._trees.end_orphans()
-        outputs.mkdir(parents=True, exist_ok=True)
-        earlier = (int(log.stem) for log in outputs.glob("*.log") if log.stem.isdecimal())
-        self._numbers = itertools.count(max(earlier, default=0) + 1)
+        self.logs = LogFolder(outputs)
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._running: set[int] = set()
@@ -99,9 +53,8 @@ class CommandRunner:
     def run(
         self, argv: Sequence[str], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
     ) -> Trial:
-        """Run one test. Its answer is True for a failure, False for a pass and None for a skip."""
-        test = self.execute(argv, cwd=cwd, env=env)
-        return Trial(test.failed(), test.seconds, test.output)
+        """Run one test. Its answer is True for a failure, False for a pass and otherwise None."""
+        return Reading().trial(self.execute(argv, cwd=cwd, env=env))
 
     def execute(
         self,
@@ -116,8 +69,9 @@ class CommandRunner:
         """Run a command. `stdout` keeps the end of that stream; `timed` applies the timeout."""
         if self._stopped.is_set():
             raise CancelledError
-        with self._lock:
-            path = self._outputs / f"{next(self._numbers):05}.log"
+        env = without_nanny_settings(os.environ if env is None else env)
+        words, env = without_replays(argv, env)
+        path = self.logs.next_path()
         with open_log(path) as file:
             output, printed = BoundedOutput(file), bytearray()
 
@@ -128,19 +82,22 @@ class CommandRunner:
 
             timeout = min(self._timeout if timed else math.inf, limit)
             code, seconds = self._execute(
-                argv, cwd, env, path.stem, output, keep if stdout else None, timeout
+                words, cwd, env, path.stem, output, keep if stdout else None, timeout
             )
             output.finish()
             if code is None:
                 output.remark(f"timed out after {timeout:g} s")
-            elif number := _signal_behind(code):
+            elif number := signal_behind(code):
                 output.remark(f"ended by signal {number}, {signal.strsignal(number)}")
-                if number in _STOP_SIGNALS or number == signal.SIGKILL:
+                if number in STOP_SIGNALS or number == signal.SIGKILL:
                     self._stopped.wait(_SHUTDOWN_SECONDS)
         if self._stopped.is_set():
             raise CancelledError
         text = printed.decode(errors="replace")
-        return Finished(argv, code, seconds, path, text, self._skip_timeouts)
+        if code != 0 and not timed:  # A failed build is not run again, and its log speaks for it.
+            self.logs.spare(path)
+        full = None if code == 0 else full_folder(cwd, env)
+        return Finished(argv, code, seconds, path, text, self._skip_timeouts, full)
 
     def stop(self) -> None:
         """End the tests in flight and start no more. Their `run` calls raise CancelledError."""
@@ -153,7 +110,7 @@ class CommandRunner:
         self,
         argv: Sequence[str],
         cwd: Path | None,
-        env: Mapping[str, str] | None,
+        env: Mapping[str, str],
         name: str,
         output: BoundedOutput,
         on_stdout: Callable[[bytes], None] | None,
@@ -178,7 +135,7 @@ class CommandRunner:
                 )
             except OSError as error:
                 raise NoisectError(
-                    f"Cannot run {_quoted(argv)}: {error.strerror} ({error.filename}). Check "
+                    f"Cannot run {quoted(argv)}: {error.strerror} ({error.filename}). Check "
                     "that the command exists, is executable and, if a script, starts with #!."
                 ) from error
             waiter = threading.Thread(target=lambda: (process.wait(), os.write(wake, b"!")))
@@ -218,16 +175,3 @@ def _copy_output(
         for pipe in pipes.keys() & {key.fd for key, _ in selector.select(0)}:
             pipes[pipe](os.read(pipe, 16 * _CHUNK))  # all that a pipe can hold
     return ended
-
-
-def _quoted(argv: Sequence[str]) -> str:
-    """The command for a message. It may hold thousands of items."""
-    text = shlex.join(argv)
-    return text if len(text) <= 500 else f"{text[:500]} ..."
-
-
-def _signal_behind(code: int) -> int | None:
-    """The signal that ended a process; a shell passes it on as 128 + n."""
-    if code < 0:
-        return -code
-    return code - 128 if code - 128 in _STANDARD_SIGNALS else None

@@ -1,5 +1,7 @@
 """A test's output on disk, within a bound."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedWriter
@@ -8,19 +10,29 @@ from pathlib import Path
 from noisect.errors import NoisectError
 
 KEPT_AT_EACH_END = 512 * 1024
+ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 @contextmanager
 def open_log(path: Path) -> Iterator[BufferedWriter]:
     """The file for one test's output. A failed write names no file, so this does."""
     try:
-        with path.open("wb") as file:
+        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             yield file
     except OSError as error:
         raise NoisectError(
             f"Cannot write the test's output to {path} ({error.strerror}). Put that right, then "
             "run the same command: earlier answers are kept."
         ) from error
+
+
+def plain_text(log: Path) -> str:
+    return ESCAPES.sub("", log.read_text(errors="replace"))
+
+
+def last_lines(log: Path, count: int = 3) -> str:
+    """The end of a log, set off for a message."""
+    return "".join(f"  | {line[-300:]}\n" for line in plain_text(log).strip().splitlines()[-count:])
 
 
 class BoundedOutput:

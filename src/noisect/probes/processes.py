@@ -12,6 +12,7 @@ from subprocess import DEVNULL, PIPE, STDOUT, Popen
 import psutil
 
 _GONE = (psutil.Error, OSError)
+_NOTES = "running"
 _KERNEL_SESSION = 0
 _EXEC_MILLISECONDS = 100
 
@@ -25,8 +26,8 @@ class ProcessTrees:
 
     def __init__(self, directory: Path) -> None:
         self._mark = "NOISECT_TEST_" + hashlib.sha256(bytes(directory.resolve())).hexdigest()[:12]
-        self._leaders = directory / "running"
-        self._leaders.mkdir(parents=True, exist_ok=True)
+        self._leaders = directory / _NOTES
+        self._leaders.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def end_orphans(self) -> None:
         """End the tests that an earlier, killed run left behind."""
@@ -46,7 +47,7 @@ class ProcessTrees:
         name: str,
         argv: Sequence[str],
         cwd: Path | None,
-        env: Mapping[str, str] | None,
+        env: Mapping[str, str],
         *,
         split: bool = False,
     ) -> Iterator[Popen[bytes]]:
@@ -56,7 +57,7 @@ class ProcessTrees:
         with Popen(
             argv,
             cwd=cwd,
-            env={**(os.environ if env is None else env), self._mark: name},
+            env={**env, self._mark: name},
             stdin=DEVNULL,
             stdout=PIPE,
             stderr=PIPE if split else STDOUT,
@@ -86,6 +87,11 @@ class ProcessTrees:
                 return environment.get(self._mark) == name
             time.sleep(0.001)
         return False
+
+
+def has_tests(directory: Path) -> bool:
+    """Whether a search has tests noted as running, be it live or killed."""
+    return any(directory.glob(f"{_NOTES}/*"))
 
 
 def _end_all(belongs: Callable[[psutil.Process], bool], spared: Iterable[int]) -> None:

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 from noisect.errors import InputError
-from noisect.probes.command import Finished
-from noisect.probes.output import KEPT_AT_EACH_END
+from noisect.probes.finished import Finished
+from noisect.probes.output import ESCAPES, KEPT_AT_EACH_END
+from noisect.probes.replays import refuse_replay
+from noisect.probes.unrun import ran_no_test
 from noisect.running.loop import Trial
 
 _TIMED_OUT = 124  # as timeout(1) exits
 _STDOUT_KEPT = 1 << 16
 
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # All that hangs together, so that no piece of 1,5 or 0:03.2 or 1m2s passes for the number.
 # The digits in a name, such as p99 or web-3, are not one.
 _FIGURE = re.compile(
@@ -64,12 +65,19 @@ class Reading:
 
     def trial(self, test: Finished, *, unreachable: Container[int] = ()) -> Trial:
         """The test with its answer. The exit codes in `unreachable` give None, as a skip does."""
-        answer = None if test.code in unreachable else self._answer(test)
-        return Trial(answer, test.seconds, test.output)
-
-    def _answer(self, test: Finished) -> bool | float | None:
+        if test.code in unreachable:
+            return Trial(None, test.seconds, test.output)
+        if test.code != 0:
+            test.require_space(self._match)
         failed = test.failed()
-        if failed and self._match and not self._match.search(_log(test)):
+        if failed is False:  # These tools replay only passes.
+            refuse_replay(test)
+        if failed is not None and ran_no_test(test, self._match):
+            return Trial(None, test.seconds, test.output, lapse="unrun")
+        return Trial(self._answer(test, failed), test.seconds, test.output)
+
+    def _answer(self, test: Finished, failed: bool | None) -> bool | float | None:
+        if failed and self._match and not self._match.search(test.text):
             return self._other_failure(test)
         if self.kind == "failure" or failed is None:
             return failed
@@ -102,19 +110,15 @@ class Reading:
         try:
             if self._pattern:
                 advice = "Make the pattern's first group hold the number."
-                return matched_number(self._pattern, _log(test))
+                return matched_number(self._pattern, test.text)
             if self._json_path:
                 advice = "Give a path such as results[0].mean, to a number."
                 whole = len(test.stdout.encode()) < _STDOUT_KEPT
-                return json_number(self._json_path, test.stdout if whole else _log(test)), ""
+                return json_number(self._json_path, test.stdout if whole else test.text), ""
             advice = "Make it print the reading last, as in 1234.5."
             return last_number(test.stdout)
         except InputError as error:
             raise test.error(str(error), advice) from None
-
-
-def _log(test: Finished) -> str:
-    return _ESCAPES.sub("", test.output.read_text(errors="replace"))
 
 
 def matched_number(pattern: re.Pattern[str], text: str) -> tuple[float, str]:
@@ -153,7 +157,7 @@ def json_number(path: str, text: str) -> float:
 
 def last_number(text: str) -> tuple[float, str]:
     """The last number in the text, and its unit of time or size if it has one."""
-    text = _ESCAPES.sub("", text).replace("\u2212", "-")
+    text = ESCAPES.sub("", text).replace("\u2212", "-")
     figures = list(_FIGURE.finditer(text))
     if not figures:
         raise InputError("printed no number on stdout")

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Protocol
 
 from noisect.errors import SetupError
+from noisect.probes.output import last_lines
 from noisect.running.loop import Trial
 
 # By this run, a test that tells the ends apart has usually begun to.
 _RUNS_TO_DOUBT = 30
+_LINES_SHOWN = 12
 
 
 class CodeChecks(Protocol):
@@ -114,6 +116,5 @@ def stopped(cause: str, log: Path | None, advice: str) -> SetupError:
     """An error that quotes the end of a run's output."""
     if log is None:
         return SetupError(f"{cause} {advice}")
-    lines = log.read_text(errors="replace").strip().splitlines()[-12:]
-    ending = "".join(f"  | {line[-300:]}\n" for line in lines)
+    ending = last_lines(log, _LINES_SHOWN)
     return SetupError(f"{cause}\n{ending}{advice}\nThe whole output is in {log}")

@@ -9,7 +9,8 @@ from statistics import fmean, median
 from time import monotonic
 from typing import Any
 
-from noisect.probes.command import CommandRunner, Finished
+from noisect.probes.command import CommandRunner
+from noisect.probes.finished import Finished
 from noisect.probes.places import Place, Places, Redo
 from noisect.probes.readings import Reading
 from noisect.running.loop import Trial
@@ -124,6 +125,7 @@ class VersionProbe:
         self._has_built = True
 
     def _give_up(self, version: str, build: Finished) -> None:
+        build.require_space()
         if not self._has_built:
             build.failed()  # Stops on "not found", which so early is most likely a typo.
         self._broken[version] = Trial(None, build.seconds, build.output, "unbuilt")

@@ -12,6 +12,7 @@ from noisect.errors import InputError
 from noisect.probes.git.hints import hinted
 from noisect.probes.git.history import load_range
 from noisect.probes.git.repository import Repository
+from noisect.probes.pruning import with_logs
 from noisect.report import evidence
 from noisect.report.base import Report
 from noisect.report.change import ChangeReport, Description
@@ -51,9 +52,7 @@ def replayed(saved: SavedSearch) -> Replayed:
 
 def page_of(saved: SavedSearch, replay: Replayed) -> Page:
     result, report, charts = replay
-    example = report.example(
-        result, [record for record in saved.records if record.output or record.answer is None]
-    )
+    example = report.example(result, with_logs(saved.path.parent, saved.records))
     tests, words = saved.notes.get("verdict", (None, ""))
     if tests != len(saved.records):
         words = report.words(result, None)

@@ -95,7 +95,6 @@ def test_bisect_survives_a_killed_worker(cluster, tmp_path, monkeypatch):
     for answer in (True, False):
         assert 0 <= ran.count(answer) - answers(result).count(answer) <= 2
     assert str(repo.path) not in (tmp_path / "repositories").read_text()
-    assert repo.worktrees == 0
 
 
 @pytest.mark.parametrize("script", ["! echo {} | grep -qw c", "! grep -qx c {file}"])
@@ -224,3 +223,73 @@ def test_every_trial_of_a_library_search_runs(cluster, tmp_path, own_executor):
         result = find_change(probe, range(3), executor=executor, seed=1)
     assert result.culprit == 1
     assert len(list(tmp_path.iterdir())) >= result.tests > 3
+
+
+def test_a_command_that_runs_no_test_is_known_through_the_cluster(cluster, tmp_path):
+    (tmp_path / "items").write_text("a\nb\nc\nd\n")
+    for hole in ("{}", "{file}"):
+        script = f": {hole}; echo no tests ran in 0.01s; exit 5"
+        assert "runs no test" in search(cluster, "which --items items -- sh -c", script)[1]
+
+
+def test_workers_keep_no_logs(cluster, temp, tmp_path):
+    script = f"ls {temp}/noisect-*/output/*.log | wc -l >> counts; test {{}} -ge 9"
+    assert search(cluster, "root --between 1 16 --jobs 1 -- sh -c", script)[0]["tests"] > 3
+    assert set((tmp_path / "counts").read_text().split()) == {"1"}
+
+
+def test_the_next_search_ends_a_killed_ones_tests(cluster, tmp_path):
+    (pids := tmp_path / "pids").touch()
+    script = "echo $$ >> pids; sleep 60; echo {}"
+    with start(cluster, "root --between 1 9 --jobs 1 -- sh -c", script) as killed:
+        while not pids.read_text() and killed.poll() is None:
+            time.sleep(0.05)
+        killed.kill()
+    assert search(cluster, "root --between 1 9 -- test {} -ge 4")[0]["culprit"] == 4
+    assert not psutil.pid_exists(int(pids.read_text()))
+
+
+def test_tests_get_the_users_settings_and_not_the_nannys(tmp_path):
+    serve = (
+        "from distributed import LocalCluster\n"
+        f"with LocalCluster(n_workers=1, **{LOOPBACK}) as cluster:\n"
+        "    print(cluster.scheduler_address, flush=True); input()"
+    )
+    names = ["PYTHONHASHSEED", "MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "MKL_NUM_THREADS"]
+    env = {name: value for name, value in os.environ.items() if name not in names}
+    env |= {"TMPDIR": str(tmp_path), "PYTHONHASHSEED": "7", "MKL_NUM_THREADS": "1"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", serve], env=env, **pipes) as server:
+        file = tmp_path / "scheduler.json"
+        file.write_text(json.dumps({"address": server.stdout.readline().strip()}))
+        words = "root --between 1 9 --budget 1 -- sh -c"
+        search(SimpleNamespace(scheduler_address=file.name), words, "env > seen; : {}")
+        server.communicate("\n")
+    seen = dict(line.partition("=")[::2] for line in (tmp_path / "seen").read_text().splitlines())
+    assert [seen.get(name) for name in names] == ["7", None, None, "1"]
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("tls://127.0.0.1:{port}", "does not use TLS"),
+        ("127.0.0.1:{dashboard}", "dashboard"),
+        ("http://127.0.0.1:{dashboard}/status", "dashboard"),
+        ("missing.json", "as a scheduler file"),
+    ],
+)
+def test_a_wrong_address_gets_one_line(cluster, address, cause):
+    scheduler = cluster.scheduler
+    address = address.format(port=scheduler.port, dashboard=scheduler.http_server.port)
+    errors = search(SimpleNamespace(scheduler_address=address), "root --between 1 9 echo {}")[1]
+    [line] = errors.splitlines()
+    assert cause in line
+
+
+@pytest.mark.parametrize("package", ["noisect", "distributed"])
+def test_another_version_is_named(cluster, tmp_path, monkeypatch, package):
+    (folder := tmp_path / f"{package}-9999.dist-info").mkdir()
+    (folder / "METADATA").write_text(f"Name: {package}\nVersion: 9999\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    [line] = search(cluster, "root --between 1 9 echo {}")[1].splitlines()
+    assert "you have version 9999" in line

@@ -8,12 +8,17 @@ from typing import Any
 
 from noisect.cli.git.bisection import Bisection
 from noisect.cli.git.standing import Standing, go_to, mention_edits, require_no_git_bisect
-from noisect.errors import InputError
+from noisect.cli.idle import IdleWatch
+from noisect.cli.watching import ChangeWatch
+from noisect.errors import InputError, SetupError
 from noisect.probes.command import CommandRunner
 from noisect.probes.git.in_place import checkout_environment
 from noisect.probes.git.watch import Watch
+from noisect.probes.leftovers import cleared, note_pointed_to
+from noisect.probes.pruning import LogPruner
 from noisect.report.progress import progress_for, say
 from noisect.running.loop import Trial, run
+from noisect.searches.base import Question
 
 
 def run_command(
@@ -28,7 +33,7 @@ def run_command(
             f"This bisection holds answers from another command, {shlex.join(state.command)}, "
             "whose failure rates may differ. Take them back with `git noisect undo`, or start anew."
         )
-    with nullcontext() if state.no_checkout else bisection.visitor:
+    with cleared(journal), nullcontext() if state.no_checkout else bisection.visitor:
         step = bisection.step("run")
         state.command = list(command)
         bisection.take(step)
@@ -39,14 +44,30 @@ def run_command(
             for commit in bisection.outstanding():
                 test(commit)
             standing = Standing(bisection)
-            with progress_for(standing.report, standing.search.tests) as progress:
-                run(standing.search, test, on_answer=lambda *_: progress.count_test(), **limits)
+            _search(standing, test, limits)
+        except SetupError as error:
+            raise SetupError(f"{error}\n`git noisect undo` takes back these runs.") from None
         except KeyboardInterrupt as interruption:
             interruption.add_note("The answers so far are kept. To go on, run the same command.")
             raise
         finally:
             runner.stop()
-    return Standing(bisection)
+    standing = Standing(bisection)
+    note_pointed_to(journal, standing.example())
+    return standing
+
+
+def _search(standing: Standing, test: "_Tester", limits: dict[str, Any]) -> None:
+    search = standing.search
+    watch, idle = ChangeWatch(search, None, jobs=1), IdleWatch([])
+    with progress_for(standing.report, search.tests) as progress:
+
+        def on_answer(question: Question[str], trial: Trial) -> None:
+            progress.count_test()
+            watch.see(trial)
+            idle.see(question.subject, trial)
+
+        watch.conclude(run(search, test, on_answer=on_answer, **limits).verdict)
 
 
 class _Tester:
@@ -58,6 +79,7 @@ class _Tester:
         # With --no-checkout the test does not depend on the checkout, which the user may work in.
         self._watch = None if bisection.state.no_checkout else Watch(bisection.repo, say)
         self._at: str | None = None
+        self._pruner = LogPruner("git", runner.logs, bisection.records)
 
     def __call__(self, commit: str) -> Trial:
         bisection, watch = self._bisection, self._watch
@@ -75,4 +97,5 @@ class _Tester:
         else:
             require_no_git_bisect(bisection)  # It would have moved BISECT_HEAD under the test.
         bisection.add([(commit, trial.answer)], trial.seconds, trial.output)
+        self._pruner.recorded(commit, trial)
         return trial

@@ -10,6 +10,7 @@ import click
 from noisect.cli.git.bisection import Bisection
 from noisect.errors import InputError, NoisectError
 from noisect.probes.git.changes import uncommitted
+from noisect.probes.pruning import with_logs
 from noisect.report.base import as_json
 from noisect.report.change import ChangeReport, Description
 from noisect.report.masking import Mask
@@ -72,7 +73,7 @@ class Standing:
     def tell(self) -> None:
         """Print the verdict, or a line on how far off it is."""
         if self.decided:
-            words = self.report.words(self.result, self._example())
+            words = self.report.words(self.result, self.example())
             click.echo(printable(Mask(self._bisection.journal.directory).text(words)))
             say("\n`git noisect reset` ends the bisection.")
             return
@@ -100,11 +101,12 @@ class Standing:
 
     def print_json(self, **more: Any) -> None:
         journal = self._bisection.journal
-        where = {"output": self._example(), "journal": journal.path, "seed": journal.seed}
+        where = {"output": self.example(), "journal": journal.path, "seed": journal.seed}
         click.echo(as_json(self.result, **where, **more))
 
-    def _example(self) -> Path | None:
-        logged = [record for record in self._bisection.evidence() if record.output]
+    def example(self) -> Path | None:
+        kept = with_logs(self._bisection.journal.directory, self._bisection.evidence())
+        logged = [record for record in kept if record.output]
         example = self.report.example(self.result, logged)
         return self._bisection.journal.directory / str(example.output) if example else None
 

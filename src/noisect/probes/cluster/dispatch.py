@@ -12,6 +12,7 @@ from typing import Any, Self
 from uuid import uuid4
 
 from noisect.errors import NoisectError
+from noisect.probes.cluster.connection import require_same_versions
 from noisect.probes.cluster.sites import (
     Plan,
     Reply,
@@ -20,6 +21,7 @@ from noisect.probes.cluster.sites import (
     open_site,
     perform,
     renew_site,
+    site_names,
 )
 
 _POLL_SECONDS = 0.25
@@ -41,12 +43,14 @@ class Dispatcher:
         self.held: dict[str, Collection[str]] = {}  # the versions that each worker has built
         self._client, self._machine_file = client, machine_file
         self._executor = client.get_executor(pure=False)
-        self._name = uuid4().hex
+        self._name = f"{client.id}/{uuid4().hex}"
         self._lock = threading.Lock()
         self._threads: dict[str, int] = {}
         self._machines: dict[str, str] = {}
         self._busy: Counter[str] = Counter()
         self._opened: set[str] = set()
+        self._alike: set[str] = set()  # the workers whose versions have been checked
+        self._comparing = threading.Lock()
         self._opening: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._stopped = threading.Event()
         self._lost = False
@@ -95,8 +99,7 @@ class Dispatcher:
         try:
             with self._opening[worker]:
                 if worker not in self._opened:
-                    self._client.run(open_site, self._name, self.plan, workers=[worker])
-                    self._opened.add(worker)
+                    self._open(worker)
             future = self._executor.submit(perform, self._name, job, workers=[worker])
             while not wait([future], _POLL_SECONDS).done:
                 self._check()
@@ -115,6 +118,21 @@ class Dispatcher:
             self._check()  # Dask has no one exception for a client that has lost its scheduler.
             raise
         return reply
+
+    def _open(self, worker: str) -> None:
+        with self._comparing:
+            if worker not in self._alike:
+                self._alike |= require_same_versions(self._client)
+        for name in self._client.run(site_names, workers=[worker]).get(worker, ()):
+            if self._has_left(name.partition("/")[0]):
+                self._client.run(close_site, name, workers=[worker])
+        self._client.run(open_site, self._name, self.plan, workers=[worker])
+        self._opened.add(worker)
+
+    def _has_left(self, client_id: str) -> bool:
+        """Whether the scheduler saw a search's client go, as it does when that is killed."""
+        actions = [event.get("action") for _, event in self._client.get_events(client_id)]
+        return actions[-1:] == ["remove-client"]
 
     def _take(self, version: str | None) -> str:
         def cost(worker: str) -> tuple[int, bool, float, int]:

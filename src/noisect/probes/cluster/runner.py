@@ -10,7 +10,9 @@ from typing import Any
 from noisect.errors import NoisectError
 from noisect.probes.cluster.dispatch import Dispatcher
 from noisect.probes.cluster.sites import Site
-from noisect.probes.command import CommandRunner, Finished
+from noisect.probes.command import CommandRunner
+from noisect.probes.finished import Finished
+from noisect.probes.output import open_log
 from noisect.probes.scripts import script_digests
 from noisect.probes.subsets import SubsetCommand
 from noisect.running.loop import Trial
@@ -64,9 +66,8 @@ class ClusterRunner(CommandRunner):
         reply, worker = self.dispatcher.perform(job, version)
         message = f"On the worker {worker}: {reply.error}"
         for remote, content in reply.logs.items():
-            with self._lock:
-                path = self._outputs / f"{next(self._numbers):05}.log"
-            path.write_bytes(content)
+            with open_log(path := self.logs.next_path()) as file:
+                file.write(content)
             message = message.replace(remote, str(path))
         if reply.error is not None:
             raise NoisectError(message)

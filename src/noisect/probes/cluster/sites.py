@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from noisect.errors import NoisectError
 from noisect.probes.command import CommandRunner
 from noisect.probes.git.folders.scratch import delete, remove_abandoned
+from noisect.probes.logs import delete_logs
 from noisect.probes.processes import ProcessTrees
 
 _PREFIX = "noisect-site-"
@@ -74,8 +75,11 @@ class Site:
                 if self.equipment is None:
                     _remove_abandoned()
                     self.equipment = self._plan.equip(self)
-            value = job(self)
-            return Reply(value, None, {str(value.output): value.output.read_bytes()})
+            with self.runner.logs.noting() as written:
+                value = job(self)
+            reply = Reply(value, None, {str(value.output): value.output.read_bytes()})
+            delete_logs(written)
+            return reply
         except CancelledError:
             return None
         except (NoisectError, OSError) as error:
@@ -109,6 +113,10 @@ class Site:
 def open_site(name: str, plan: Plan) -> None:
     if name not in _sites:
         _sites[name] = Site(name, plan)
+
+
+def site_names() -> list[str]:
+    return list(_sites)
 
 
 def renew_site(name: str) -> None:

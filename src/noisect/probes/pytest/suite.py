@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from noisect.errors import InputError
-from noisect.probes.command import CommandRunner, Finished
+from noisect.probes.command import CommandRunner
+from noisect.probes.finished import Finished
 from noisect.running.loop import Trial
 
 _PLUGIN = Path(__file__).with_name("plugin")
@@ -36,6 +37,7 @@ class Suite:
         self._command = command
         listing, events = self._pytest(runner, {})
         if "files" not in events:
+            listing.require_space()
             raise listing.error(
                 "did not list its tests",
                 "After --, give a command that runs pytest on this machine, and that passes on "
@@ -79,6 +81,8 @@ class Suite:
             self.crashed.add(last)
             tests.remove(last)
         answer = self._answer(test, events, started=last == self.victim)
+        if answer is not False:
+            test.require_space()
         self._victim_ran |= answer is not None
         if not subset and not self._victim_ran and test.code is not None:
             raise test.error(
