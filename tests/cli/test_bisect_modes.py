@@ -51,7 +51,8 @@ def test_a_measured_step_in_words(bisect):
         *(
             "sh",
             "-c",
-            "echo >>runs; echo took $(( $(cat installed) < 7 ? 1000 : 1100 )).$(( $(wc -l <runs) * 7 % 10 )) of 5",
+            "echo >>runs; digit=$(( $(wc -l <runs) * 7 % 10 ));"
+            "echo took $(( $(cat installed) < 7 ? 1000 : 1100 )).$digit of 5",
         ),
     )
     assert done.stdout.startswith("Found: this value made the reading 10.0% higher.\n\n    7\n")

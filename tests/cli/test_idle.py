@@ -37,7 +37,9 @@ def test_the_user_is_soon_shown_the_output(tmp_path, words):
     done = search(words, f"echo >> runs; set -- {{}}; [ $# = 0 ] && exit; {NOTHING}")
     assert "runs no test.\n  | no tests ran" in done.stderr
     assert len(Path("runs").read_text()) <= 30
-    assert read_journal(*tmp_path.rglob("journal.sqlite")).records == []
+    assert (
+        read_journal(*tmp_path.rglob("journal.sqlite")).verdict == "set-up"
+    )  # so it is not resumed
 
 
 def test_no_items_may_run_no_test():

@@ -48,8 +48,8 @@ def test_a_command_that_fails_without_arguments_hides_no_culprit():
 
 
 def test_no_culprit():
-    done = which("--items", "items", "--", "false", "{}")
-    assert (done.exit_code, done.stdout[:11]) == (1, "No culprit.")
+    done = which("--items", "items", "--", "true", "{}")
+    assert (done.exit_code, done.stdout[:15]) == (1, "Not reproduced.")
 
 
 def test_resuming():

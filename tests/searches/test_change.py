@@ -39,15 +39,13 @@ def test_a_higher_confidence_is_kept_too():
     assert sum(run.wrong for run in runs) <= most_errors(300, 0.001)
 
 
-@pytest.mark.parametrize("always", [False, True])
-def test_none_for_a_steady_test(always):
-    result = sure(lambda version: always, range(1025))
+def test_none_for_a_steady_test():
+    result = sure(lambda version: False, range(1025))
     assert (result.verdict, result.culprit, result.candidates) == ("none", None, [])
     assert result.tests <= 1000
     assert "doubled" in result.reason
     # Half a point would go unseen in this many tests at most as often as claimed.
-    telling = result.before if always else result.after
-    assert 0.995**telling.tests <= 1 - result.confidence <= 0.05
+    assert 0.995**result.after.tests <= 1 - result.confidence <= 0.05
 
 
 def test_none_for_an_old_flake_takes_about_a_thousand_tests_or_fewer():

@@ -104,12 +104,17 @@ class ChangeWatch(Watch):
     def see(self, trial: Trial) -> None:
         super().see(trial)
         if self._probe and self._probe.wants_news:
-            self._probe.hear(sees_change=self._search.progress().no_change < _CHANGE_SEEN)
+            self._probe.hear(self._sees_change())
 
     def conclude(self, verdict: Verdict) -> None:
         super().conclude(verdict)
         if self._probe and verdict == Verdict.NONE:
             self._probe.before_clearing()
+        elif self._probe and verdict == Verdict.AMBIGUOUS:
+            self._probe.hear(self._sees_change())
+
+    def _sees_change(self) -> bool:
+        return self._search.progress().no_change < _CHANGE_SEEN
 
 
 class ItemWatch(Watch):

@@ -17,6 +17,7 @@ from noisect.probes.git.watch import Watch
 from noisect.probes.leftovers import cleared, note_pointed_to
 from noisect.probes.pruning import LogPruner
 from noisect.report.progress import progress_for, say
+from noisect.running.journal import Record
 from noisect.running.loop import Trial, run
 from noisect.searches.base import Question
 
@@ -44,7 +45,7 @@ def run_command(
             for commit in bisection.outstanding():
                 test(commit)
             standing = Standing(bisection)
-            _search(standing, test, limits)
+            _search(standing, test, bisection.evidence(), limits)
         except SetupError as error:
             raise SetupError(f"{error}\n`git noisect undo` takes back these runs.") from None
         except KeyboardInterrupt as interruption:
@@ -57,9 +58,12 @@ def run_command(
     return standing
 
 
-def _search(standing: Standing, test: "_Tester", limits: dict[str, Any]) -> None:
+def _search(
+    standing: Standing, test: "_Tester", earlier: list[Record], limits: dict[str, Any]
+) -> None:
     search = standing.search
     watch, idle = ChangeWatch(search, None, jobs=1), IdleWatch([])
+    watch.take_up(earlier)
     with progress_for(standing.report, search.tests) as progress:
 
         def on_answer(question: Question[str], trial: Trial) -> None:
