@@ -10,6 +10,7 @@ import json
 import os
 import random
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -218,6 +219,32 @@ def git_rows(folder):
     print_row("A whole bisection of 100,000 commits", "within 3x of `git bisect run`", figures)
 
 
+def ignored_rows(folder):
+    """What 2 GB of ignored files add to a bisection of 16 commits."""
+    against_git(folder, 16)
+    timed("git", "bisect", "reset", cwd=folder)
+    (folder / ".git/info/exclude").write_text("data\n")
+
+    def seconds(reads):
+        test = ["sh", "-c", f"{reads}; test $(cat n) -lt 10"]
+        return timed(NOISECT, "bisect", "--good=main~15", "--seed=9000", "--", *test, cwd=folder)[0]
+
+    bare = seconds(":")
+    for files in (8, 100_000):
+        content = os.urandom(2 * 10**9 // files)
+        for n in range(files):
+            (folder / f"data/{n // 100}").mkdir(parents=True, exist_ok=True)
+            (folder / f"data/{n // 100}/{n}").write_bytes(content)
+        os.sync()
+        unread, read = seconds(":"), seconds("head -c 1 data/0/0")
+        print_row(
+            f"A whole bisection beside 2 GB in {files:,} ignored files",
+            f"stays near the {bare:.1f} s without them",
+            f"{unread:.1f} s; {read:.1f} s if the test reads them",
+        )
+        shutil.rmtree(folder / "data")
+
+
 def graph_rows(_):
     for size, target in ((100_000, "under 0.3 s a question and 300 MB"), (1_000_000, "works")):
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
@@ -241,6 +268,7 @@ PARTS = {
     "library": library_rows,
     "command": command_rows,
     "git": git_rows,
+    "ignored": ignored_rows,
     "graph": graph_rows,
     "long": partial(long_rows, features=["bisect", "which", "odd", "root"]),
     "long-metric": partial(long_rows, features=["bisect --metric"]),

@@ -17,7 +17,7 @@ _NOT_ON_A_CLUSTER = {
     "in_place": "--in-place tests this checkout, which workers do not have",
     "victim": "--pytest follows the suite through files on this machine",
     "setup": "--setup could run on one worker and COMMAND on another",
-    "keep": "--keep counts this machine's worktrees, and each worker keeps its own",
+    "keep": "--keep counts this machine's test folders, and each worker keeps its own",
 }
 _UNITS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 

@@ -127,6 +127,11 @@ def test_subdirectory(repo):
     assert outputs(repo, ["cat", "../n"], cwd="src") == "010"
 
 
+def test_ignored_folder_as_the_current_one(repo):
+    repo.write({"out/run.sh": f"cat '{repo.path}/n'"})
+    assert outputs(repo, ["sh", "run.sh"], cwd="out") == "010"
+
+
 FINDER = """
 import importlib.util, sys
 class Finder:

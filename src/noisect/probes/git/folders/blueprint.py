@@ -45,7 +45,7 @@ class Blueprint:
             _refuse_if_it_returns(script, repo)
         text = "\n".join([" ".join(words), *map(text_of, filter(is_shell, self._reached))])
         self.environments = Environments(repo, self._reached, text, builds=bool(build))
-        expected = {*named(words, repo.cwd), *map(Path, os.get_exec_path())}
+        expected = {repo.cwd, *named(words, repo.cwd), *map(Path, os.get_exec_path())}
         for name, tools in _USED_BY.items():
             expected |= {repo.root / name, repo.cwd / name} if tools.search(text) else set()
         self.untracked = Untracked(repo, scratch / "untracked", expected, pinned)

@@ -51,8 +51,8 @@ class Folder:
         if not self.tree.is_dir():
             self._create()
         files = self._clone.check_out(commit)
-        self.place.cwd.mkdir(parents=True, exist_ok=True)
         files += self._furnishing.supply(files)
+        self.place.cwd.mkdir(parents=True, exist_ok=True)
         if builder and self.place.build:
             with self._watched():
                 builder(self.place)
