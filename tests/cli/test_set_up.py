@@ -133,7 +133,7 @@ def test_a_compiled_part_that_is_not_rebuilt_asks_for_a_build(project, tmp_path,
         pytest.skip("this file system does not note reads")
     project.plant({".gitignore": "app", "app.c": "true"}, {"app.c": "false"})
     shutil.copy(shutil.which("true"), project.path / "app")
-    assert "uses app as you last built it" in project.stops(*place, "--", "./app", within=1)
+    assert "uses app as you last built it" in project.stops(*place, "--", "./app", within=3)
     assert project.git("status", "--porcelain") == ""
     project.finds(*place, "--build", 'cp "$(which "$(cat app.c)")" app', "--", "./app")
 
@@ -159,7 +159,7 @@ def test_an_installed_copy_asks_for_a_build(project, tmp_path):
     venv.create(tmp_path / "env", symlinks=True)
     project.write({next(tmp_path.glob("env/lib/*/site-packages")) / "pkg/__init__.py": ""})
     test = ["--", tmp_path / "env/bin/python", "-B", "tests/check.py"]
-    assert "an installed copy" in project.stops(*test, within=1)
+    assert "an installed copy" in project.stops(*test, within=3)
 
 
 @pytest.mark.parametrize("tests_change", [False, True])
@@ -171,6 +171,27 @@ def test_a_tool_from_outside_never_clears_the_commits(project, tests_change):
     search = ["--confidence=0.5", "--", "sh", "test.sh"]
     errors = project.stops(*search, within=1000 if tests_change else 40)
     assert "does not run the commit's code" in errors
+
+
+def test_a_build_whose_product_the_test_ignores_clears_nothing(project):
+    project.plant({"tool.sh": "true"}, {"tool.sh": "false"})
+    project.write({"../project-outside": "true"})
+    search = ["--build", "sh -n tool.sh && cp tool.sh made", "--", "sh", "-c"]
+    assert "does not run the commit's code" in project.stops(*search, 'sh "$OUTSIDE"')
+    assert project.bisect("--confidence=0.5", *search, "sh -n made").returncode == 1
+
+
+def test_a_build_folder_beside_the_checkout_is_the_test_folders_own(project):
+    project.plant({"tool": "true"}, {"tool": "false"})
+    project.write({"../build/tool": "true"})
+    project.finds("--build", "mkdir -p ../build; cp tool ../build", "--", "sh", "../build/tool")
+    assert (project.path / "../build/tool").read_text() == "true"
+
+
+def test_commits_that_lack_the_script_are_skipped(project):
+    project.plant({}, {"bug": ""})
+    project.commit("Add a check", {"check.sh": "! test -e bug"})
+    assert "--copy" in project.stops("--", "sh", "check.sh")
 
 
 def test_code_that_runs_and_did_not_change_is_cleared(project):

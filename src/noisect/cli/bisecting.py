@@ -157,7 +157,15 @@ def run_bisect(
             return opened.conclude(result, search.report)
         most, promised = keep or options.jobs + spare, keep is not None
         with Folders(
-            repo, command, opened.directory, most, method.build, pinned, promised=promised, say=say
+            repo,
+            command,
+            opened.directory,
+            most,
+            method.build,
+            pinned,
+            promised=promised,
+            say=say,
+            stopped=opened.runner.stopped,
         ) as folders:
             probe = search.probe_of(folders, folders.turn)
             lab = FolderLab(folders, probe, ends[1])

@@ -97,8 +97,9 @@ class ChangeWatch(Watch):
 
     def advice(self) -> str:
         return (self._probe and self._probe.hint()) or (
-            "Run it by hand, and see that it can pass. If it needs a build or an install, add "
-            "--build. If the good end has the symptom already, start from an earlier one."
+            "Run it by hand, and see that it can pass. If it needs a build or an install, give a "
+            "--build that works in any copy of the checkout. If the good end has the symptom "
+            "already, start from an earlier one."
         )
 
     def see(self, trial: Trial) -> None:

@@ -47,7 +47,7 @@ class CommandRunner:
         self._trees.end_orphans()
         self.logs = LogFolder(outputs)
         self._lock = threading.Lock()
-        self._stopped = threading.Event()
+        self.stopped = threading.Event()
         self._running: set[int] = set()
 
     def run(
@@ -67,7 +67,7 @@ class CommandRunner:
         limit: float = math.inf,
     ) -> Finished:
         """Run a command. `stdout` keeps the end of that stream; `timed` applies the timeout."""
-        if self._stopped.is_set():
+        if self.stopped.is_set():
             raise CancelledError
         env = without_nanny_settings(os.environ if env is None else env)
         words, env = without_replays(argv, env)
@@ -90,8 +90,8 @@ class CommandRunner:
             elif number := signal_behind(code):
                 output.remark(f"ended by signal {number}, {signal.strsignal(number)}")
                 if number in STOP_SIGNALS or number == signal.SIGKILL:
-                    self._stopped.wait(_SHUTDOWN_SECONDS)
-        if self._stopped.is_set():
+                    self.stopped.wait(_SHUTDOWN_SECONDS)
+        if self.stopped.is_set():
             raise CancelledError
         text = printed.decode(errors="replace")
         if code != 0 and not timed:  # A failed build is not run again, and its log speaks for it.
@@ -102,7 +102,7 @@ class CommandRunner:
     def stop(self) -> None:
         """End the tests in flight and start no more. Their `run` calls raise CancelledError."""
         with self._lock:
-            self._stopped.set()
+            self.stopped.set()
             for wake in self._running:
                 os.write(wake, b"!")
 
@@ -122,7 +122,7 @@ class CommandRunner:
             stack.callback(os.close, woken)
             stack.callback(os.close, wake)
             with self._lock:
-                if self._stopped.is_set():
+                if self.stopped.is_set():
                     raise CancelledError
                 self._running.add(wake)
             stack.callback(self._forget, wake)

@@ -12,12 +12,16 @@ from noisect.probes.template import Template
 
 @dataclass(frozen=True)
 class Place:
-    """How to run the command, and the build if there is one, for one version."""
+    """How to run the command, and the build if there is one, for one version.
+
+    `scripts` are the words of the command that some versions may lack, being older.
+    """
 
     argv: list[str]
     cwd: Path
     env: dict[str, str]
     build: Sequence[str] = ()
+    scripts: Sequence[str] = ()
 
 
 def in_shell(script: str | None = None) -> list[str]:

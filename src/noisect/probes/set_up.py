@@ -53,7 +53,8 @@ class CheckedProbe:
             if trial.answer is not None:
                 self._runs += 1
                 self._failures += trial.answer is True
-                if self._runs == 1 and self._code:
+                # An experiment shows something only if the test is able to pass.
+                if trial.answer is not True and self._runs == self._failures + 1 and self._code:
                     self._code.refuse_old_products(self._failure_rate())
         return trial
 
@@ -90,7 +91,7 @@ class CheckedProbe:
                 "No test ran at the bad end.", bad.output, "Check the test's name and path."
             )
         if trial.lapse == "unbuilt" and bad.lapse == "unbuilt" == at(self._good).lapse:
-            advice = "Make --build work from a fresh checkout. It starts in your current folder."
+            advice = "Make --build work from a copy of the checkout, with nothing beside it."
             raise stopped("The build fails at both ends of the range.", bad.output, advice)
         if trial.lapse == "unrun" and (good := at(self._good)).lapse == "unrun":
             self._unrun_at_good = good

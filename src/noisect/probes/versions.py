@@ -76,13 +76,16 @@ class VersionProbe:
         with self._turn(), self._machine.shared():
             yield
 
+    def builds(self, place: Place) -> bool:
+        """Whether the build, if any, works. This is for experiments, and skips no version."""
+        return not place.build or self._execute(place.build, place, timed=False).code == 0
+
     def can_pass(self, place: Place, tries: int) -> bool:
-        """Whether the build works, and then one of so many runs does. They are no answers."""
-        if place.build and self._execute(place.build, place, timed=False).code != 0:
-            return False
+        """Whether one of so many runs passes. They are no answers."""
         limit = _PATIENCE_FACTOR * self._longest + _PATIENCE_SECONDS
         for _ in range(tries):
-            if (code := self._execute(place.argv, place, limit=limit).code) in (0, None):
+            # Through `env`, a spoiled program that cannot start is a failure and no error.
+            if (code := self._execute(["env", *place.argv], place, limit=limit).code) in (0, None):
                 return code == 0
         return False
 
@@ -92,6 +95,9 @@ class VersionProbe:
                 switched, started = version not in self._places.ready(), monotonic()
                 place = stack.enter_context(self._places.at(version, self._build))
                 preparing = monotonic() - started
+            if missing := [name for name in place.scripts if not (place.cwd / name).exists()]:
+                note = self._execute(["echo", f"There is no {missing[0]} here."], place)
+                return Trial(None, note.seconds, note.output, "unrun")
             with self._alone():
                 if switched and self._measures:
                     # A first run fills caches, and would make a new version look slow.

@@ -2,8 +2,9 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import venv
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -354,3 +355,33 @@ def test_a_shared_cargo_target_becomes_the_folders_own(repo, tmp_path, monkeypat
     script = f'mkdir -p "$CARGO_TARGET_DIR"; cp n "$CARGO_TARGET_DIR"; cat {shared}/n'
     assert outputs(repo, ["sh", "-c", script]) == "010"
     assert not shared.exists()
+
+
+def test_a_path_through_a_link_leads_to_the_test_folder_too(repo, tmp_path):
+    (alias := tmp_path / "alias").symlink_to(repo.path)
+    repo.write({"out/CMakeCache.txt": f"SOURCE='{alias}'"})
+    assert outputs(repo, ["sh", "-c", '. out/CMakeCache.txt; cat "$SOURCE/n"']) == "010"
+
+
+def test_a_linked_build_folder_is_copied(repo, tmp_path):
+    repo.write({"../disk/old": "x"})
+    (repo.path / "out").symlink_to(tmp_path / "disk")
+    assert outputs(repo, ["sh", "-c", "cp n out; cat out/*"], [1]) == "1x"
+    assert not (tmp_path / "disk/n").exists()
+
+
+def test_pip_is_kept_from_an_environment_that_has_no_layer(repo, tmp_path):
+    venv.create(hidden := tmp_path / "hidden", symlinks=True)
+    os.utime(hidden / "pyvenv.cfg", (0, 0))
+    pip = next(hidden.glob("lib/*/site-packages")) / "pip/_internal/commands"
+    repo.write({pip / "install.py": "print('installed')"})
+    script = f"{tmp_path}/h?dden/bin/python -m pip._internal.commands.install"
+    assert outputs(repo, ["sh", "-c", f"{script} --help"], [0]) == "installed"
+    stand_in = f"{tmp_path}/h?dden/bin/python -c 'import pip._internal.commands.install' install"
+    assert "your own environment" in outputs(repo, ["sh", "-c", f"! {stand_in} 2>&1"], [0])
+
+
+def test_a_copy_breaks_off_when_the_search_stops(heavy):
+    (stopped := threading.Event()).set()
+    with checkouts(heavy, ["ls", "many"], stopped=stopped) as places, pytest.raises(CancelledError):
+        run(places, heavy.commits[0])

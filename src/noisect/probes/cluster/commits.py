@@ -75,7 +75,7 @@ class ClusterCommits:
             luggage=luggage,
             pinned=[path.relative_to(repo.root) for path in pinned],
             check_outside=SameFolder(Path(repo.root.anchor), outside),
-            command=[anchored(word, repo) for word in command],
+            command=anchored(command, build, repo),
             build=build,
             spare=spare,
             reading=reading,

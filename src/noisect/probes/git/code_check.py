@@ -47,8 +47,11 @@ class Lab(Protocol):
     def installed_copies(self) -> list[Path]:
         """The project's Python modules that runs have imported from an earlier install."""
 
-    def needs(self, names: Collection[str], tries: int) -> bool:
-        """Whether the build or the test depends on any of these files."""
+    def needs(self, names: Collection[str], tries: int, *, by_test: bool = False) -> bool:
+        """Whether the build or the test depends on any of these files.
+
+        With `by_test`, the build's need counts only if the test uses what the build makes.
+        """
 
 
 class CodeCheck:
@@ -86,14 +89,14 @@ class CodeCheck:
         # A wrapper that is the same at both ends says nothing about what it starts.
         wrappers = self._names(reached(self._words, self._repo.cwd, is_shell)) - self._changed
         sources = self._sources(self._tracked) - wrappers
-        if self._lab.needs(sources, tries):
+        if self._lab.needs(sources, tries, by_test=True):
             return None
         message = (
             f"The test does not run the commit's code: it passes without {min(changed)} and the "
             "project's other sources. It may use an installed copy, or reach your checkout by "
-            "its path. Add --build with the command that builds or installs the project."
+            "its path. Give a --build that makes or installs the very program that the test runs."
         )
-        if not self._lab.needs(sources | self._changed, tries):
+        if not self._lab.needs(sources | self._changed, tries, by_test=True):
             raise SetupError(message)
         return message
 

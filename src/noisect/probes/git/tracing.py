@@ -31,14 +31,15 @@ class CheckoutLab:
     def installed_copies(self) -> list[Path]:
         return []
 
-    def needs(self, names: Collection[str], tries: int) -> bool:
+    def needs(self, names: Collection[str], tries: int, *, by_test: bool = False) -> bool:
         with self._checkout.unbuilt(self._bad) as place:
             tracked = set(listed(self._repo.git("ls-files", "-z")))
             for name in tracked.intersection(names):
                 with suppress(OSError):  # Otherwise a cache would stand in for it.
                     os.utime(self._repo.root / name, follow_symlinks=False)
             mark_unread(paths := [f"{self._repo.root}/{name}" for name in names])
-            self._probe.can_pass(place, tries=1)
+            if self._probe.builds(place):
+                self._probe.can_pass(place, tries=1)
             return any(map(was_read, paths))
 
 

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from threading import Event
 
 from noisect.errors import InputError
 from noisect.probes.git.folders import import_hook
@@ -18,6 +19,8 @@ from noisect.probes.scripts import digests, is_script, is_shell, named, reached,
 
 _NAMES_SHOWN = 5
 _LARGEST_INPUT = 16 << 20  # Anything larger is slow to digest, and seldom edited by hand.
+# Where an environment or a build folder records the path by which it knows the checkout.
+_RECORDS = ("bin/activate", "CMakeCache.txt", "config.status", "Makefile", ".modules.yaml")
 # Faced with a stand-in, these would download an environment anew. It is copied for them at once.
 _USED_BY = {
     "node_modules": re.compile(r"\b(npm|npx|yarn|pnpm|bunx?)\b"),
@@ -36,6 +39,7 @@ class Blueprint:
         build: str | None,
         pinned: Sequence[Path],
         scratch: Path,
+        stopped: Event,
     ) -> None:
         self.repo, self.origin = repo, Origin(repo.git_dir)
         self._command, self._build = command, build
@@ -48,18 +52,26 @@ class Blueprint:
         expected = {repo.cwd, *named(words, repo.cwd), *map(Path, os.get_exec_path())}
         for name, tools in _USED_BY.items():
             expected |= {repo.root / name, repo.cwd / name} if tools.search(text) else set()
-        self.untracked = Untracked(repo, scratch / "untracked", expected, pinned)
+        self.untracked = Untracked(repo, scratch / "untracked", expected, pinned, stopped)
         self._hook = scratch / "python"
         self._hook.mkdir()
         shutil.copyfile(import_hook.__file__, self._hook / "sitecustomize.py")
         self._pinned = pinned
+        entries = (self.untracked.source(entry) for entry in self.untracked.entries)
+        records = (folder / name for folder in filter(Path.is_dir, entries) for name in _RECORDS)
+        self._spellings = spellings(repo, [text, *map(text_of, records)])
+        self._scripts = [
+            word
+            for word in command[:2]
+            if command[0] not in ("test", "[") and is_script(repo.cwd / word) and ".." not in word
+        ]
 
     def tree(self, home: Path) -> Path:
         return home / self.repo.root.name
 
     def relocation(self, home: Path) -> Relocation:
         tree, untracked = self.tree(home), self.untracked
-        moves = self.environments.moves(home) | dict.fromkeys(spellings(self.repo), tree)
+        moves = self.environments.moves(home) | dict.fromkeys(self._spellings, tree)
         for entry in untracked.entries:
             if (source := untracked.source(entry)) != self.repo.root / entry:
                 moves[source] = tree / entry
@@ -79,8 +91,9 @@ class Blueprint:
             "NOISECT_CHECKOUT": str(self.repo.root),
             "NOISECT_WORKTREE": str(tree),
         }
-        argv = [relocation.text(anchored(word, self.repo)) for word in self._command]
-        return Place(argv, cwd, env, in_shell(self._build and relocation.text(self._build)))
+        argv = list(map(relocation.text, anchored(self._command, self._build, self.repo)))
+        build = in_shell(self._build and relocation.text(self._build))
+        return Place(argv, cwd, env, build, [relocation.text(script) for script in self._scripts])
 
     def notes(self) -> list[str]:
         """Where the test sees more, or less, than the user might think."""

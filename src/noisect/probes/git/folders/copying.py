@@ -8,10 +8,11 @@ import shlex
 import shutil
 import stat
 from collections.abc import Callable, Container, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 
 from noisect.probes.git.folders.relocation import Relocation
 from noisect.probes.git.folders.scratch import SCRATCH_PREFIX
@@ -50,6 +51,7 @@ class Copier:
     home: Path
     relocation: Relocation
     newest: float
+    stopped: Event = field(default_factory=Event)
 
     def fill(self, source: Path, target: Path, skipped: Container[str] = ()) -> None:
         """Add to `target` what it lacks of `source`. `skipped` folders are left empty."""
@@ -79,6 +81,8 @@ class Copier:
 
     def _copy_all(self, files: list[tuple[str, str]]) -> None:
         for old, new in files:
+            if self.stopped.is_set():
+                raise CancelledError
             # The user's own test could not read it either, or it is there already, or gone.
             with suppress(PermissionError, FileExistsError, FileNotFoundError):
                 status = os.lstat(old)

@@ -19,6 +19,7 @@ class Folder:
     def __init__(self, blueprint: Blueprint, home: Path) -> None:
         self.home, self.tree = home, blueprint.tree(home)
         self.commit: str | None = None
+        self.tracked: list[str] = []  # The files that the last switch put there.
         self._blueprint = blueprint
         self._relocation = blueprint.relocation(home)
         self.place = blueprint.place(home, self._relocation)
@@ -52,6 +53,7 @@ class Folder:
             self._create()
         files = self._clone.check_out(commit)
         files += self._furnishing.supply(files)
+        self.tracked = files
         self.place.cwd.mkdir(parents=True, exist_ok=True)
         if builder and self.place.build:
             with self._watched():

@@ -3,7 +3,7 @@
 An editable install would otherwise test the user's code at every commit. That Python may be old
 and lack noisect, so this file stands alone. It avoids pathlib, which would slow every start.
 """
-# ruff: noqa: PTH110, PTH112, PTH118, PTH119, PTH120, PTH123
+# ruff: noqa: PTH110, PTH112, PTH118, PTH119, PTH120, PTH123, PTH204
 
 from __future__ import annotations
 
@@ -46,6 +46,8 @@ class Redirect:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         """Catch what sys.path does not show, such as the finders of setuptools and Hatch."""
+        if name in ("pip._internal.commands.install", "pip._internal.commands.uninstall"):
+            self.guard_environment()
         later = sys.meta_path[sys.meta_path.index(self) + 1 :]
         specs = (each.find_spec(name, path, target) for each in later if hasattr(each, "find_spec"))
         spec = next(filter(None, specs), None)
@@ -67,6 +69,19 @@ class Redirect:
         if found is None:
             raise ModuleNotFoundError(f"No module named {name!r} at this commit", name=name)
         return found
+
+    def guard_environment(self) -> None:
+        """Keep pip from changing an environment of the user's that has no layer over it."""
+        home, settings = os.path.dirname(self.worktree), os.path.join(sys.prefix, "pyvenv.cfg")
+        ours = os.path.realpath(sys.prefix).startswith(home + os.sep)
+        new = os.path.exists(settings) and os.path.getmtime(settings) >= os.path.getmtime(__file__)
+        elsewhere = ("--target", "-t", "--prefix", "--root", "--python", "--dry-run")
+        installs = {"install", "uninstall"}.intersection(sys.argv)
+        if installs and not (ours or new or any(word.startswith(elsewhere) for word in sys.argv)):
+            raise SystemExit(
+                f"noisect: this would change your own environment, {sys.prefix}. Activate it "
+                "before the search and run plain `pip`, so that it gets a private layer."
+            )
 
     def note_if_ours(self, name: str, origin: str) -> None:
         """Tell noisect of an installed copy that was imported in place of the commit's code."""

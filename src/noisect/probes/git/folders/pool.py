@@ -22,7 +22,8 @@ class Folders:
     """Up to `most` test folders, made when needed, reused, and removed at the end.
 
     There is only one until builds are seen to stay in their folder, unless that is `promised`.
-    `pinned` are the paths that --copy names, and `directory` is the journal's.
+    `pinned` are the paths that --copy names, and `directory` is the journal's. A copy breaks off
+    once `stopped` is set.
     """
 
     def __init__(
@@ -36,11 +37,13 @@ class Folders:
         *,
         promised: bool = False,
         say: Callable[[str], None] = lambda _: None,
+        stopped: threading.Event | None = None,
     ) -> None:
         self._repo, self._command, self._build, self._pinned = repo, command, build, pinned
         self._directory, self._most, self._say = directory, most, say
         self._builds_to_watch = _BUILDS_WATCHED if build and most > 1 and not promised else 0
         self._allowed = 1 if self._builds_to_watch else most
+        self._stopped = stopped or threading.Event()
         self._made = self._turns = 0
         self._idle: list[Folder] = []  # Least recently used first.
         self._evicted: set[str | None] = set()
@@ -50,7 +53,7 @@ class Folders:
         with ExitStack() as stack:
             self._scratch = stack.enter_context(scratch_for(self._directory))
             self.blueprint = Blueprint(
-                self._repo, self._command, self._build, self._pinned, self._scratch
+                self._repo, self._command, self._build, self._pinned, self._scratch, self._stopped
             )
             for note in self.blueprint.notes():
                 self._say(note)

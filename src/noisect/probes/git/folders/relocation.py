@@ -2,14 +2,17 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from noisect.probes.git.repository import Repository
+from noisect.probes.git.staleness import folders_of
 
 # A path starts a word, follows a flag such as -I, or follows file://.
 _STARTS = r"(?:(?<![\w./-])|(?<=-[A-Za-z])|(?<=://))"
 _ENDS = r"(?![\w-]|\.\w)"
+_ABSOLUTE = re.compile(r"""(?<![\w.])(?:/[^\s/:;,"'()]+)+""")
+_OUTWARD = re.compile(r"\.\./[\w./-]+")
 _SPACES = (" ", "\\ ", "$ ", "%20")  # as is, and in a Makefile, a Ninja file and a URL
 
 
@@ -40,17 +43,35 @@ class Relocation:
         return os.fsencode(self.text(os.fsdecode(content)))
 
 
-def spellings(repo: Repository) -> list[Path]:
-    """The checkout's path, and the shell's name for it if that goes through a symbolic link."""
-    shell = Path(os.environ.get("PWD", repo.cwd))
-    aliases = [p for p in (shell, *shell.parents) if p.is_absolute() and p.resolve() == repo.root]
-    return list(dict.fromkeys([repo.root, *aliases]))
+def spellings(repo: Repository, texts: Iterable[str] = ()) -> list[Path]:
+    """The checkout's path, and those in our variables or these texts that lead there by a link."""
+    found = {path for text in (*os.environ.values(), *texts) for path in _ABSOLUTE.findall(text)}
+    found.add(os.environ.get("PWD", "/"))
+    aliases = sorted(p for p in folders_of(f"{path}/" for path in found) if _leads_to(p, repo.root))
+    return list(dict.fromkeys([repo.root, *map(Path, aliases)]))
 
 
-def anchored(argument: str, repo: Repository) -> str:
-    """A relative path that leads out of the checkout, as an absolute one."""
-    if argument.startswith("../"):
-        path = Path(os.path.normpath(repo.cwd / argument))
-        if not path.is_relative_to(repo.root):
-            return str(path)
-    return argument
+def _leads_to(path: str, root: Path) -> bool:
+    try:
+        return os.path.normpath(path) == path and root.samefile(path)
+    except OSError:
+        return False
+
+
+def anchored(command: Sequence[str], build: str | None, repo: Repository) -> list[str]:
+    """The command, with relative paths that lead out of the checkout as absolute ones.
+
+    Those that the build names too, such as ../build, are the test folder's own.
+    """
+    built = {_first_step_out(word) for word in _OUTWARD.findall(build or "")}
+
+    def moved(word: str) -> str:
+        path = Path(os.path.normpath(repo.cwd / word))
+        leaves = word.startswith("../") and not path.is_relative_to(repo.root)
+        return str(path) if leaves and _first_step_out(word) not in built else word
+
+    return list(map(moved, command))
+
+
+def _first_step_out(path: str) -> str:
+    return next((part for part in path.split("/") if part != ".."), "")

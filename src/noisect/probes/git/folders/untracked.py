@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from threading import Event
 
 from noisect.errors import InputError, NoisectError
 from noisect.probes.git.access import reads_show
@@ -24,6 +25,8 @@ _LIGHT, _ALL_LIGHT = 16 << 20, 64 << 20
 _ON_THE_CHANCE = 4 << 30
 _LARGEST_ENTRY = 50 << 30  # Minutes of copying, for each job.
 _MOST_KEPT = 1000
+_BUILD_FOLDERS = {"build", "_build", "dist", "obj", "out", "target"}
+_BUILD_FILES = ("CACHEDIR.TAG", "CMakeCache.txt", "build.ninja", "config.status")
 
 
 class Untracked:
@@ -35,8 +38,14 @@ class Untracked:
     """
 
     def __init__(
-        self, repo: Repository, store: Path, expected: Collection[Path], pinned: Sequence[Path]
+        self,
+        repo: Repository,
+        store: Path,
+        expected: Collection[Path],
+        pinned: Sequence[Path],
+        stopped: Event,
     ) -> None:
+        self._stopped = stopped
         self._root, self._store = repo.root, store
         self.started = time.time()
         # No copy is dated later. A product of this search is, even one that a switch dates back.
@@ -61,14 +70,15 @@ class Untracked:
                 as_is.fill(source.resolve() if entry in self.pinned else source, store / entry)
 
     def source(self, entry: Path) -> Path:
-        """Where an entry is. A link to an environment would let an install through."""
+        """Where an entry is. A link to an environment or a build would let writes through."""
         path = self._root / entry
-        return path.resolve() if is_environment(str(path)) and path.exists() else path
+        return path.resolve() if path.is_symlink() and _is_written_to(path) else path
 
     def copy(self, entry: Path, tree: Path, relocation: Relocation) -> None:
         if entry in self.heavy and entry not in self.pinned:
             self._require_room(entry, tree)
-            Copier(self._root, relocation, self.taken_at).fill(self.source(entry), tree / entry)
+            copier = Copier(self._root, relocation, self.taken_at, self._stopped)
+            copier.fill(self.source(entry), tree / entry)
         else:
             Copier(self._store, relocation, self.taken_at).fill(self._store / entry, tree / entry)
 
@@ -191,6 +201,11 @@ def _entries(repo: Repository) -> list[Path]:
         for tree in repo.git("submodule", "foreach", "--quiet", "--recursive", "pwd").splitlines():
             paths += (Path(tree, name) for name in listed(git(Path(tree), *others)))
     return [path for path in paths if not _is_bytecode(path) and SCRATCH_PREFIX not in path.name]
+
+
+def _is_written_to(folder: Path) -> bool:
+    builds = folder.name in _BUILD_FOLDERS or any((folder / n).exists() for n in _BUILD_FILES)
+    return folder.is_dir() and (builds or is_environment(str(folder)))
 
 
 def _is_bytecode(path: Path) -> bool:
