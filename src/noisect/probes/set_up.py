@@ -38,7 +38,7 @@ class CheckedProbe:
         self._good, self._bad = ends
         self._lock = threading.Lock()
         self._lapses: set[str] = set()
-        self._runs = self._failures = 0
+        self._asked = self._runs = self._failures = 0
         self._unrun_at_good: Trial | None = None
         self._next_news = _RUNS_TO_DOUBT
         self._doubted = False
@@ -47,6 +47,7 @@ class CheckedProbe:
     def __call__(self, version: str) -> Trial:
         trial = self._probe(version)
         with self._lock:
+            self._asked += 1
             if trial.lapse in ("unbuilt", "unrun") and trial.lapse not in self._lapses:
                 self._check_ends(version, trial)
                 self._lapses.add(trial.lapse)
@@ -60,11 +61,11 @@ class CheckedProbe:
 
     @property
     def wants_news(self) -> bool:
-        return self._runs >= self._next_news
+        return self._asked >= self._next_news
 
     def hear(self, sees_change: bool) -> None:
         """Learn whether the answers so far point to a change. If not, look for the reason."""
-        self._next_news = 2 * self._runs
+        self._next_news = 2 * self._asked
         if not sees_change:
             with self._lock:
                 self._look_for_cause()
