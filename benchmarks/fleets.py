@@ -10,7 +10,7 @@ from itertools import count
 from statistics import median
 
 from noisect.running.loop import run
-from noisect.searches.odd import OddSearch
+from noisect.searches.odd.search import OddSearch
 
 SD = 0.1
 SETTINGS = {"tolerance": 0.3 * SD, "min_effect": SD}

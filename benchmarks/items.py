@@ -9,7 +9,7 @@ from statistics import mean, stdev
 
 from benchmarks.calibration import EQUAL_RATES, RATES
 from benchmarks.common import most_errors, over_seeds, print_header, print_row
-from noisect.searches.item import ItemSearch
+from noisect.searches.item.search import ItemSearch
 
 
 @dataclass(frozen=True)

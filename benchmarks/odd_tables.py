@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from noisect.searches.odd_table import judge_table
+from noisect.searches.odd.table import judge_table
 
 ARMS = 8
 # Just healthy, just odd, and plainly odd.

@@ -6,9 +6,9 @@ import random
 
 from benchmarks.flaky import Flake
 from benchmarks.items import Pollution
-from noisect.searches.change import ChangeSearch
-from noisect.searches.item import ItemSearch
-from noisect.searches.odd import OddSearch
+from noisect.searches.change.search import ChangeSearch
+from noisect.searches.item.search import ItemSearch
+from noisect.searches.odd.search import OddSearch
 
 SPARE_WORKTREES = 3
 

@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.common import over_seeds, print_header, print_row
 from benchmarks.curves import CURVES, plant
 from noisect.running.loop import run
-from noisect.searches.root import RootSearch
+from noisect.searches.root.search import RootSearch
 
 GAINS = (0.03, 0.1, 0.3, 1, 3)
 

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import noisect
-from noisect.cli.git.commands import program as git_program
+from noisect.cli.git import program as git_program
 from noisect.cli.main import noisect as main_program
 
 ROOT = Path(__file__).parents[1]

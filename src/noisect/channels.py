@@ -1,7 +1,7 @@
 """Models of known noise, with their likelihoods, samples and capacities."""
 
-from noisect.noise.channels import BinaryErasure, BinarySymmetric, Channel, Discrete, Normal, Z
-from noisect.noise.distributions import FromDistributions
+from noisect.published.channels import BinaryErasure, BinarySymmetric, Channel, Discrete, Normal, Z
+from noisect.published.distributions import FromDistributions
 
 __all__ = [
     "BinaryErasure",

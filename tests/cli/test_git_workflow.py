@@ -6,9 +6,9 @@ import random
 import pytest
 from click.testing import CliRunner
 
-from noisect.cli.git.commands import program
+from noisect.cli.git import program
+from noisect.probes.git.checkout.visiting import IN_PLACE_RECORD, Visitor
 from noisect.probes.git.repository import Repository
-from noisect.probes.git.visiting import IN_PLACE_RECORD, Visitor
 from tests.probes.git.projects import around, branch, text
 from tests.repos import SETTINGS, Repo
 

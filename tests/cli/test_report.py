@@ -57,7 +57,9 @@ def run(*arguments):
 
 @pytest.mark.parametrize("name", SEARCHES)
 def test_replaying_gives_the_printed_verdict(name, monkeypatch):
-    monkeypatch.setattr("noisect.cli.searching.remember_verdict", lambda *_: None, raising=False)
+    monkeypatch.setattr(
+        "noisect.workflows.searching.remember_verdict", lambda *_: None, raising=False
+    )
     kind, *rest = SEARCHES[name]
     done = run(kind, "--seed", "1", "--report", "out/page.html", *rest)
     assert done.exit_code in (0, 1, 3), done.output

@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from noisect.probes import pruning
-from noisect.probes.command import CommandRunner
-from noisect.probes.leftovers import collection_folder
+from noisect.probes.process import pruning
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.leftovers import collection_folder
 from noisect.running.journal import Record, read_journal
 from noisect.running.loop import Trial
 from tests.faults.conftest import NOISECT

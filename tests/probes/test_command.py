@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from noisect import NoisectError
-from noisect.probes import output
-from noisect.probes.command import CommandRunner
+from noisect.probes.process import output
+from noisect.probes.process.command import CommandRunner
 
 # Leaves a process with a session of its own and no parent, and prints its id.
 DAEMON = shlex.join(

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from noisect import NoisectError
-from noisect.probes.command import CommandRunner
-from noisect.probes.finished import Finished
-from noisect.probes.readings import Reading
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.finished import Finished
+from noisect.probes.readers.readings import Reading
 
 # What the real tools printed, with their paths shortened.
 OUTPUTS = Path(__file__).with_name("runner_outputs.jsonl")

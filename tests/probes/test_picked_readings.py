@@ -5,8 +5,8 @@ import re
 import pytest
 
 from noisect.errors import InputError, NoisectError
-from noisect.probes.finished import Finished
-from noisect.probes.readings import Reading, json_number, matched_number
+from noisect.probes.process.finished import Finished
+from noisect.probes.readers.readings import Reading, json_number, matched_number
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pytest
 
 from noisect.errors import InputError, NoisectError
 from noisect.probes.arms import ArmProbe
-from noisect.probes.command import CommandRunner
-from noisect.probes.readings import Reading, last_number
-from noisect.probes.template import Template
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.template import Template
+from noisect.probes.readers.readings import Reading, last_number
 
 
 @pytest.fixture

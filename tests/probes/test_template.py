@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from noisect.errors import InputError
-from noisect.probes.template import Template
+from noisect.probes.process.template import Template
 
 SCRIPTS = [
     "printf %s {}",

@@ -6,11 +6,11 @@ from contextlib import ExitStack
 import pytest
 
 from noisect.errors import NoisectError
-from noisect.probes.command import CommandRunner
+from noisect.probes.git.checkout.in_place import InPlace
 from noisect.probes.git.folders.pool import Folders
-from noisect.probes.git.in_place import InPlace
 from noisect.probes.git.repository import Repository
-from noisect.probes.readings import Reading
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.readers.readings import Reading
 from noisect.probes.versions import VersionProbe
 from tests.repos import Repo
 

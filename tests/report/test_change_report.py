@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from noisect import ChangeSearch, Verdict
-from noisect.noise.rates import Counts
+from noisect.display.text import chance, printable
 from noisect.report.base import as_json
 from noisect.report.change import ChangeReport, Description
 from noisect.report.live import LiveProgress
 from noisect.report.progress import progress_for
-from noisect.report.text import chance, printable
 from noisect.running.journal import Record
 from noisect.running.loop import run
+from noisect.stats.rates import Counts
 
 
 def describe(version):

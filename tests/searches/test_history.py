@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from noisect.searches.history import History
-from noisect.searches.skips import Skips
+from noisect.searches.change.history import History
+from noisect.searches.change.skips import Skips
 
 
 @st.composite

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from noisect.channels import Discrete
-from noisect.noise.predictive import forecast_failures
-from noisect.searches.information import Information
+from noisect.searches.sets.information import Information
+from noisect.stats.predictive import forecast_failures
 
 HOLDS_FIRST = np.array([[True, False]])
 

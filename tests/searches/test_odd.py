@@ -12,8 +12,8 @@ from benchmarks import fleets
 from benchmarks.common import most_errors
 from benchmarks.fleets import Fleet, search
 from noisect import InputError, OddSearch
-from noisect.noise.scales import Ratio
 from noisect.running.loop import run
+from noisect.stats.scales import Ratio
 
 
 def find(probe, arms=8, seed=0, **settings):

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from noisect.errors import InputError
-from noisect.searches.odd_table import judge_table
+from noisect.searches.odd.table import judge_table
 
 
 def judge(readings, **settings):

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from noisect.cli.bisecting import run_bisect, run_values
 from noisect.cli.options import reading_options, regex, search_options, share
+from noisect.workflows.bisect import run_bisect, run_values
 
 __all__ = ["bisect", "run_bisect"]
 
@@ -112,7 +112,7 @@ def bisect(values: str | None, min_effect: str | None, **arguments: Any) -> None
     arguments["min_effect"] = _effect(min_effect, measured)
     columns = {f"{part}_column": arguments.pop(f"history_{part}") for part in ("version", "result")}
     if arguments["history"] is not None:
-        from noisect.cli.past import PastResults
+        from noisect.workflows.past import PastResults
 
         arguments["history"] = PastResults(
             arguments["history"], commits=values is None, measured=measured, **columns

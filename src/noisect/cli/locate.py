@@ -52,10 +52,10 @@ def locate(
       noisect locate screen.png button.png --out marked.png
     """
     from noisect.cli.options import EXIT_CODES
-    from noisect.probes.images import read_image
-    from noisect.probes.marking import check_destination, write_marked
+    from noisect.display.text import printable
+    from noisect.inputs.images import read_image
     from noisect.report.locate import in_json, positions, words
-    from noisect.report.text import printable
+    from noisect.report.marking import check_destination, write_marked
     from noisect.searches.base import Verdict
     from noisect.vision.locate import locate as search
 

@@ -86,7 +86,7 @@ def launch(program: click.Group, name: str) -> None:
 
 
 def _leave(code: int, *sentences: str) -> NoReturn:
-    from noisect.report.text import printable
+    from noisect.display.text import printable
 
     try:
         click.echo(printable(" ".join(sentences)), err=True)

@@ -11,7 +11,7 @@ import click
 from noisect.cli.options import EXIT_CODES, SearchOptions, reading_options, search_options, share
 
 if TYPE_CHECKING:
-    from noisect.probes.readings import Reading
+    from noisect.probes.readers.readings import Reading
 
 _FAMILIES = ["bernoulli", "poisson", "exponential", "gaussian"]
 _NOT_WITH_FAMILY = ["worse", "tolerance", "min_effect", "find_all"]
@@ -137,16 +137,16 @@ def run_odd(
     options: SearchOptions,
 ) -> int:
     """Search the arms listed in the file `arms`, print the verdict, and give the exit code."""
-    from noisect.cli.searching import open_search, state_home
+    from noisect.display.text import counted
+    from noisect.inputs.lists import read_list
     from noisect.probes.arms import ArmProbe
-    from noisect.probes.lists import read_list
+    from noisect.probes.process.template import Template
     from noisect.probes.scripts import script_digests
-    from noisect.probes.template import Template
     from noisect.report.odd import FamilyReport, OddReport
     from noisect.report.progress import say
-    from noisect.report.text import counted
     from noisect.running.loop import Trial
-    from noisect.searches.odd import OddSearch
+    from noisect.searches.odd.search import OddSearch
+    from noisect.workflows.searching import open_search, state_home
 
     template, preparation = Template(command), Template.shell(setup) if setup else None
     if not template.has_hole and not (preparation and preparation.has_hole):
@@ -191,12 +191,12 @@ def run_table(
     table: str, arm: str | None, value: str | None, options: SearchOptions, **question: Any
 ) -> int:
     """Print the verdict on the readings in the file `table`, and give the exit code."""
-    from noisect.probes import cells
-    from noisect.probes.tables import Wanted, read_table
+    from noisect.display.text import printable
+    from noisect.inputs import cells
+    from noisect.inputs.tables import Wanted, read_table
     from noisect.report.base import as_json
     from noisect.report.odd_table import table_words
-    from noisect.report.text import printable
-    from noisect.searches.odd_table import judge_table
+    from noisect.searches.odd.table import judge_table
 
     names, column = read_table(
         table, Wanted([arm or "arm"], "--arm"), Wanted([value or "value"], "--value")
@@ -215,6 +215,6 @@ def run_table(
 
 def _published(family: str, names: list[str], gamma: float, confidence: float, **more: Any) -> Any:
     from noisect import families
-    from noisect.searches.sluggish import SluggishGLR
+    from noisect.published.sluggish import SluggishGLR
 
     return SluggishGLR(getattr(families, family.title())(), names, 1 - confidence, gamma, **more)

@@ -165,7 +165,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         on_mismatch: str | None = None,
         **arguments: Any,
     ) -> None:
-        from noisect.probes.readings import Reading
+        from noisect.probes.readers.readings import Reading
 
         ways = {"--pattern": pattern, "--json-path": json_path, "--match": match}
         ways_given = [name for name, value in ways.items() if value]

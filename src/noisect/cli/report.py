@@ -47,8 +47,8 @@ def report(journal: Path | None, output: Path) -> None:
 
 def write_report(journal_path: Path, destination: Path) -> None:
     from noisect.report.progress import say
-    from noisect.report.rebuild import page_of, replayed
     from noisect.running.journal import read_journal
+    from noisect.workflows.replay import page_of, replayed
 
     if destination.resolve() == journal_path.resolve():
         raise InputError(f"{destination} is the journal itself. Name another file for the report.")
@@ -120,9 +120,9 @@ def remember_verdict(journal: "Journal", words: str) -> None:
 
 
 def _latest() -> Path:
-    from noisect.cli.searching import state_home
     from noisect.probes.git.repository import Repository
     from noisect.running.journal import read_journal
+    from noisect.workflows.searching import state_home
 
     in_repository: list[Path] = []
     with suppress(NoisectError):
@@ -151,12 +151,12 @@ def _last_written(journal: Path) -> float:
 
 def _git_noisect_page(saved: "SavedSearch") -> "Page":
     """`git noisect` keeps its range in the checkout, beside the journal."""
-    from noisect.cli.git.bisection import Bisection
-    from noisect.cli.git.standing import Standing
-    from noisect.cli.git.state import State
     from noisect.probes.git.repository import Repository
     from noisect.report.evidence import change_charts
-    from noisect.report.rebuild import Replayed, page_of
+    from noisect.workflows.git.bisection import Bisection
+    from noisect.workflows.git.standing import Standing
+    from noisect.workflows.git.state import State
+    from noisect.workflows.replay import Replayed, page_of
 
     repo = Repository.discover(Path.cwd())
     checkout = saved.path.resolve().parents[2] / saved.identity["checkout"]

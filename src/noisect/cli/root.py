@@ -14,7 +14,7 @@ import click
 from noisect.cli.options import SearchOptions, reading_options, search_options, seconds, share
 
 if TYPE_CHECKING:
-    from noisect.probes.readings import Reading
+    from noisect.probes.readers.readings import Reading
 
 # Whole ends that are closer than this, such as 0 1 and -1 1, surely mean the fractions between.
 _LEAST_WHOLE_SPAN = 3
@@ -140,13 +140,13 @@ def run_root(
     options: SearchOptions,
 ) -> int:
     """Search, print the verdict, and give the exit code. `question` goes to `RootSearch`."""
-    from noisect.cli.searching import open_search, state_home
+    from noisect.probes.process.template import Template
     from noisect.probes.scripts import script_digests
-    from noisect.probes.template import Template
     from noisect.report.progress import say
     from noisect.report.root import RootReport
     from noisect.running.loop import Trial
-    from noisect.searches.root import RootSearch
+    from noisect.searches.root.search import RootSearch
+    from noisect.workflows.searching import open_search, state_home
 
     template = Template(command)
     if not template.has_hole:

@@ -13,10 +13,10 @@ import click
 from noisect.cli.options import SearchOptions, search_options
 
 if TYPE_CHECKING:
-    from noisect.probes.command import CommandRunner
+    from noisect.probes.process.command import CommandRunner
     from noisect.probes.pytest.suite import Suite
     from noisect.running.loop import Trial
-    from noisect.searches.item import ItemResult
+    from noisect.searches.item.search import ItemResult
 
 
 @click.command(
@@ -69,15 +69,15 @@ def run_items(
     command: Sequence[str], source: str, question: dict[str, Any], options: SearchOptions
 ) -> int:
     """Search the items listed in the file `source`, print the verdict, and give the exit code."""
-    from noisect.cli.searching import open_search, state_home
-    from noisect.cli.watching import ItemWatch
+    from noisect.display.text import counted
+    from noisect.inputs.lists import read_list
     from noisect.probes.cluster.runner import ClusterRunner
-    from noisect.probes.lists import read_list
     from noisect.probes.subsets import SubsetCommand
     from noisect.report.item import ItemReport
     from noisect.report.progress import say
-    from noisect.report.text import counted
-    from noisect.searches.item import ItemSearch
+    from noisect.searches.item.search import ItemSearch
+    from noisect.workflows.searching import open_search, state_home
+    from noisect.workflows.watching import ItemWatch
 
     items = read_list(source)
     test = SubsetCommand(command, items)
@@ -103,15 +103,15 @@ def run_pytest(
     command: Sequence[str], victim: str, question: dict[str, Any], options: SearchOptions
 ) -> int:
     """Search the suite for what pollutes `victim`, print the verdict, and give the exit code."""
-    from noisect.cli.searching import open_search, state_home
-    from noisect.cli.watching import ItemWatch
-    from noisect.probes.command import CommandRunner
-    from noisect.probes.leftovers import collection_folder
+    from noisect.display.text import counted
+    from noisect.probes.process.command import CommandRunner
+    from noisect.probes.process.leftovers import collection_folder
     from noisect.probes.pytest.suite import Suite
     from noisect.report.item import ItemReport
     from noisect.report.progress import say
-    from noisect.report.text import counted
-    from noisect.searches.item import ItemSearch
+    from noisect.searches.item.search import ItemSearch
+    from noisect.workflows.searching import open_search, state_home
+    from noisect.workflows.watching import ItemWatch
 
     # The journal depends on the tests, so they are listed before there is one.
     with collection_folder(state_home()) as folder:
@@ -133,7 +133,7 @@ def _blame_imports(
     result: "ItemResult", suite: "Suite", runner: "CommandRunner", confidence: float
 ) -> "ItemResult":
     """Put a file in place of its test where importing the file is enough."""
-    from noisect.searches.resemblance import fails_as_within
+    from noisect.stats.resemblance import fails_as_within
 
     causes = {}
     for cause in result.causes:

@@ -4,9 +4,9 @@ import threading
 from collections import deque
 from statistics import median
 
-from noisect.probes.command import CommandRunner
-from noisect.probes.readings import Reading
-from noisect.probes.template import Template
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.template import Template
+from noisect.probes.readers.readings import Reading
 from noisect.running.loop import Trial
 
 _UNREACHABLE = {255}  # as ssh exits

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from noisect.probes.template import Template
+from noisect.probes.process.template import Template
 
 
 @dataclass(frozen=True)

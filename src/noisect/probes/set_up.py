@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from noisect.errors import SetupError
-from noisect.probes.output import last_lines
+from noisect.probes.process.output import last_lines
 from noisect.running.loop import Trial
 
 # By this run, a test that tells the ends apart has usually begun to.

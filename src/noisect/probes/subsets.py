@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from noisect.errors import InputError
-from noisect.probes.command import CommandRunner
-from noisect.probes.template import Template
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.template import Template
 from noisect.running.loop import Trial
 
 _FILE = re.compile(r"(?<!\$)\{file\}")  # ${file} is the shell's

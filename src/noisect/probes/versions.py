@@ -9,10 +9,10 @@ from statistics import fmean, median
 from time import monotonic
 from typing import Any
 
-from noisect.probes.command import CommandRunner
-from noisect.probes.finished import Finished
 from noisect.probes.places import Place, Places, Redo
-from noisect.probes.readings import Reading
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.finished import Finished
+from noisect.probes.readers.readings import Reading
 from noisect.running.loop import Trial
 
 _SWITCHES_KEPT, _TESTS_KEPT = 9, 64

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from noisect.display.text import NOT_REPRODUCED, chance, counted, failures, rate
 from noisect.report.base import Report, Snapshot
-from noisect.report.text import NOT_REPRODUCED, chance, counted, failures, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
-from noisect.searches.change import Change, ChangeResult, ChangeSearch
+from noisect.searches.change.search import Change, ChangeResult, ChangeSearch
 
 if TYPE_CHECKING:
     from noisect.probes.git.repository import Commit

@@ -10,15 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from noisect.report.charts import Bar, Bars, Chart, Plot, Point
-from noisect.report.notebook import contrast
-from noisect.report.text import chance, counted, rate
+from noisect.display.charts import Bar, Bars, Chart, Plot, Point
+from noisect.display.text import chance, counted, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Search, Verdict
-from noisect.searches.change import ChangeSearch
-from noisect.searches.item import ItemSearch
-from noisect.searches.odd import OddSearch
-from noisect.searches.root import RootSearch
+from noisect.searches.change.search import ChangeSearch
+from noisect.searches.item.search import ItemSearch
+from noisect.searches.odd.search import OddSearch
+from noisect.searches.root.search import RootSearch
 
 _LOOKS = 50
 _SLICES = 100
@@ -61,11 +60,11 @@ def change_charts(
     readings = defaultdict(list)
     for record in records:
         if record.answer is not None:
-            readings[search._place(record.key)].append(record.answer)
+            readings[search.version_of(record.key)].append(record.answer)
     dots: list[Point] = []
-    for position, answers in readings.items():
-        x = position / (len(versions) - 1)
-        after = result.verdict != Verdict.NONE and search.changed(search.version_of(position))
+    for version, answers in readings.items():
+        x = search.share_of(version)
+        after = result.verdict != Verdict.NONE and search.changed(version)
         if search.metric:
             dots += [Point(x, answer, after) for answer in answers]
         else:
@@ -93,7 +92,7 @@ def item_charts(search: ItemSearch, records: Sequence[Record]) -> list[Chart]:
     suspects.append(Bar("No culprit", now.no_culprit, chance(now.no_culprit)))
     several = len(result.candidates) > 1 and result.causes
     caption = "For the last item that was sought." if several else ""
-    return [Bars("Suspects", suspects, caption, full=1), contrast(result), fall]
+    return [Bars("Suspects", suspects, caption, full=1), result.contrast(), fall]
 
 
 def odd_charts(search: OddSearch[str], records: Sequence[Record], unit: str) -> list[Chart]:

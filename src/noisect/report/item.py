@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from noisect.display.text import NOT_REPRODUCED, chance, counted, failures, rate
 from noisect.report.base import Report, Snapshot
-from noisect.report.text import NOT_REPRODUCED, chance, counted, failures, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
-from noisect.searches.item import Cause, ItemResult, ItemSearch
+from noisect.searches.item.search import Cause, ItemResult, ItemSearch
 
 _SUSPECTS = 3
 _LISTED = 10

@@ -8,9 +8,9 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from noisect.display.text import duration, printable
 from noisect.report.base import Report
 from noisect.report.progress import Progress
-from noisect.report.text import duration, printable
 
 _LABEL_WIDTH = 10
 # Room for the terminal's echo of ^C, which would otherwise wrap and leave a line behind.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from noisect.report.charts import Bars, Chart
+from noisect.display.charts import Bars, Chart
 from noisect.running import secret_text
 from noisect.running.fingerprints import Fingerprints
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from noisect.display.text import chance, counted, rate
 from noisect.report.base import Report, Snapshot
-from noisect.report.text import chance, counted, rate
 from noisect.running.journal import Record
 from noisect.searches.base import Result, Search, Verdict
-from noisect.searches.odd import ArmState, OddArm, OddResult, OddSearch
+from noisect.searches.odd.search import ArmState, OddArm, OddResult, OddSearch
 
 _BARS = "▁▂▃▄▅▆▇█"
 _ROWS = 12

@@ -2,10 +2,10 @@
 
 import math
 
-from noisect.report.text import chance, counted, rate
+from noisect.display.text import chance, counted, rate
 from noisect.searches.base import Verdict
-from noisect.searches.odd import OddArm
-from noisect.searches.odd_table import TableResult
+from noisect.searches.odd.search import OddArm
+from noisect.searches.odd.table import TableResult
 
 _LISTED = 10
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from noisect.report.charts import Chart, escaped
-from noisect.report.text import printable
+from noisect.display.charts import Chart, escaped
+from noisect.display.text import printable
 
 _STYLE = """
 :root { color-scheme: light dark }

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from noisect.report.text import counted, duration
+from noisect.display.text import counted, duration
 from noisect.running.estimate import Cost, Estimate
 from noisect.running.scenario import Scenario
 

@@ -5,8 +5,8 @@ import sys
 from time import monotonic
 from typing import Any
 
+from noisect.display.text import counted, duration, printable
 from noisect.report.base import Report, Snapshot
-from noisect.report.text import counted, duration, printable
 
 # Snapshots may take this share of the wall time at most.
 _SHARE_OF_TIME = 0.05

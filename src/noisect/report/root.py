@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+from noisect.display.text import chance, counted
 from noisect.report.base import Report, Snapshot
-from noisect.report.text import chance, counted
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
-from noisect.searches.root import RootResult, RootSearch
+from noisect.searches.root.search import RootResult, RootSearch
 
 _HEIGHT = 7  # odd, so that the target has the middle row
 _WIDEST = 72
@@ -72,7 +72,7 @@ class RootReport(Report[RootResult]):
 
     def words(self, result: RootResult, output: Path | None) -> str:
         target = self._reading(self._target, 15)
-        if result.verdict == Verdict.FOUND and result.interval:
+        if result.culprit is not None and result.interval:
             way = {True: "rises past", False: "falls past", None: "crosses"}[result.rising]
             where = self._with_interval(result.culprit, result.interval)
             lines = [f"Found: {self._followed} {way} {target} at", "", f"    {where}", ""]

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from noisect.noise.rates import Floats
 from noisect.running.scenario import Scenario
+from noisect.stats.rates import Floats
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,19 @@
 """One call for each search: give a probe, get a result."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noisect.errors import InputError
 from noisect.running.loop import run
-from noisect.searches.base import Question, Search
-from noisect.searches.change import ChangeResult, ChangeSearch
-from noisect.searches.item import ItemResult, ItemSearch
-from noisect.searches.odd import OddResult, OddSearch
-from noisect.searches.root import RootResult, RootSearch
+from noisect.searches.base import Question, Search, Stop, Subject
+from noisect.searches.change.search import ChangeResult, ChangeSearch
+from noisect.searches.item.search import ItemResult, ItemSearch
+from noisect.searches.odd.search import OddResult, OddSearch
+from noisect.searches.root.search import RootResult, RootSearch
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -24,88 +24,169 @@ _BATCH_SHARE = 1 / 20
 
 
 def find_change(
-    probe: Callable[[Any], Any],
-    versions: Sequence[Any],
+    probe: Callable[[Subject], object],
+    versions: Iterable[Subject],
     *,
+    parents: Mapping[Subject, Iterable[Subject]] | None = None,
+    weights: Sequence[float] | None = None,
+    metric: bool = False,
+    strict: bool = False,
+    find_all: bool = False,
+    min_effect: float | None = None,
+    switch_cost: float = 0,
+    confidence: float = 0.95,
+    budget: int | None = None,
+    seed: int | None = None,
     executor: "Executor | Client | None" = None,
     jobs: int | None = None,
     max_time: float | None = None,
-    **settings: Any,
-) -> ChangeResult:
-    """Find the first of `versions`, oldest first, at which the failure rate changed.
+) -> ChangeResult[Subject]:
+    """Find the first of `versions`, oldest first, at which a failure rate or a measurement changed.
 
-    `probe(version)` returns True if the symptom showed, False if not, and None if the version
-    cannot be tested. Up to `jobs` probes run at once on `executor`, which may be a Dask client, and
-    by default as many as it has threads. The search takes at most `max_time` seconds.
-    Other keywords, such as `confidence`, `budget` and `seed`, go to `ChangeSearch`.
+    Args:
+        probe: Tests a version. It returns True if the symptom showed and False if not, or with
+            `metric` a number; and None if the version cannot be tested.
+        executor: Where probes run, such as a thread pool or a Dask client. By default, here.
+        jobs: How many run at once. By default, as many as the executor has threads.
+        max_time: The most seconds to take.
+
+    The other arguments are those of `ChangeSearch`.
+
+    >>> find_change(lambda build: build >= 71, range(100), seed=0).culprit
+    71
     """
     _check_probe(probe, "find_change(probe, versions)")
-    search = ChangeSearch(versions, **settings)
+    search = ChangeSearch(
+        versions,
+        parents=parents,
+        weights=weights,
+        metric=metric,
+        strict=strict,
+        find_all=find_all,
+        min_effect=min_effect,
+        switch_cost=switch_cost,
+        confidence=confidence,
+        budget=budget,
+        seed=seed,
+    )
     return run(search, probe, executor=executor, jobs=jobs, max_time=max_time)
 
 
 def find_item(
-    probe: Callable[[list[Any]], Any],
-    items: Iterable[Any],
+    probe: Callable[[list[Subject]], object],
+    items: Iterable[Subject],
     *,
+    find_all: bool = False,
+    min_effect: float = 2.0,
+    confidence: float = 0.95,
+    budget: int | None = None,
+    seed: int | None = None,
     executor: "Executor | Client | None" = None,
     jobs: int | None = None,
     max_time: float | None = None,
-    **settings: Any,
-) -> ItemResult:
+) -> ItemResult[Subject]:
     """Find which of `items` causes a symptom, or show that none does.
 
     `probe(subset)` gets a list in the items' order, which may be empty. Its answers, `executor`,
-    `jobs` and `max_time` are as in `find_change`. Other keywords, such as `find_all` and
-    `min_effect`, go to `ItemSearch`.
+    `jobs` and `max_time` are as in `find_change`. The other arguments are those of `ItemSearch`.
+
+    >>> find_item(lambda plugins: "cache" in plugins, ["auth", "cache", "log"], seed=0).culprit
+    'cache'
     """
     _check_probe(probe, "find_item(probe, items)")
-    search = ItemSearch(items, **settings)
+    search = ItemSearch(
+        items,
+        find_all=find_all,
+        min_effect=min_effect,
+        confidence=confidence,
+        budget=budget,
+        seed=seed,
+    )
     return run(search, probe, executor=executor, jobs=jobs, max_time=max_time)
 
 
 def find_odd(
-    probe: Callable[[Any], Any],
-    arms: Iterable[Any],
+    probe: Callable[[Subject], object],
+    arms: Iterable[Subject],
     *,
+    tolerance: float = 0.10,
+    min_effect: float = 0.20,
+    worse: Literal["higher", "lower", "either"] = "higher",
+    find_all: bool = False,
+    switch_cost: float = 0,
+    confidence: float = 0.95,
+    budget: int | None = None,
+    seed: int | None = None,
     executor: "Executor | Client | None" = None,
     jobs: int | None = None,
     max_time: float | None = None,
-    **settings: Any,
-) -> OddResult:
+) -> OddResult[Subject]:
     """Find the one of `arms` that is worse than the rest, or show that none is.
 
     `probe(arm)` returns a number, True or False (True for a failure), `math.inf` for a timeout, or
     None if the arm cannot be reached. `executor`, `jobs` and `max_time` are as in `find_change`.
-    Other keywords, such as `tolerance`, `min_effect` and `switch_cost`, go to `OddSearch`.
+    The other arguments are those of `OddSearch`.
+
+    >>> find_odd({"a": 10, "b": 10, "c": 15, "d": 10}.get, "abcd", seed=0).culprit
+    'c'
     """
     _check_probe(probe, "find_odd(probe, arms)")
-    search = OddSearch(arms, **settings)
+    search = OddSearch(
+        arms,
+        tolerance=tolerance,
+        min_effect=min_effect,
+        worse=worse,
+        find_all=find_all,
+        switch_cost=switch_cost,
+        confidence=confidence,
+        budget=budget,
+        seed=seed,
+    )
     return run(search, probe, executor=executor, jobs=jobs, max_time=max_time)
 
 
 def find_root(
-    probe: Callable[[Any], Any],
+    probe: Callable[[Any], object],
     lo: float,
     hi: float,
     target: float = 0.0,
     *,
+    quantile: float | None = None,
+    scale: Literal["linear", "log"] = "linear",
+    integer: bool = False,
+    precision: float | None = None,
     vectorised: bool = False,
+    confidence: float = 0.95,
+    budget: int | None = None,
+    seed: int | None = None,
     executor: "Executor | Client | None" = None,
     jobs: int | None = None,
     max_time: float | None = None,
-    **settings: Any,
 ) -> RootResult:
     """Find where between `lo` and `hi` the mean of `probe` crosses `target`.
 
     `probe(x)` returns a number, True or False (`target` is then the rate of True), `math.inf` for
     a timeout, or None or NaN if `x` cannot be tested. A `vectorised` probe takes an array of
     points and returns an answer for each. `executor` and `jobs` are as in `find_change`; after
-    `max_time` seconds the result is the interval so far. Other keywords, such as `precision`,
-    `quantile`, `integer` and `scale`, go to `RootSearch`.
+    `max_time` seconds the result is the interval so far. The other arguments are those of
+    `RootSearch`.
+
+    >>> find_root(lambda size: size * size, 1, 100, target=1000, integer=True, seed=0).culprit
+    32
     """
     _check_probe(probe, "find_root(probe, lo, hi)")
-    search = RootSearch(lo, hi, target, **settings)
+    search = RootSearch(
+        lo,
+        hi,
+        target,
+        quantile=quantile,
+        scale=scale,
+        integer=integer,
+        precision=precision,
+        confidence=confidence,
+        budget=budget,
+        seed=seed,
+    )
     driven: Search[Any, RootResult] = _Batches(search) if vectorised else search
     return run(driven, probe, executor=executor, jobs=jobs, max_time=max_time)
 
@@ -142,3 +223,7 @@ class _Batches(Search[NDArray[Any], RootResult]):
 
     def _decided(self) -> bool:
         return self._search.done
+
+    @property
+    def stopped(self) -> Stop | None:
+        return self._search.stopped

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from noisect.errors import InputError, NoisectError
 from noisect.running.executors import adapt
-from noisect.searches.base import Outcome, Question, Search, Subject
+from noisect.searches.base import Outcome, Question, Search, Stop, Subject, Verdict
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -95,9 +95,17 @@ def run(
                     "The executor cancelled a test. Check that it, or its scheduler, still runs."
                 )
         # Read before withdrawing: that releases answers which overtook the slow tests.
-        return search.current
+        return _with_cause(search.current, search.stopped, monotonic() >= deadline)
     finally:
         for future in running:
             future.cancel()
         for question in unanswered.values():
             search.cancel(question)
+
+
+def _with_cause(result: Outcome, stopped: Stop | None, out_of_time: bool) -> Outcome:
+    if stopped or not out_of_time:
+        return replace(result, stopped=stopped)
+    if result.verdict == Verdict.UNDECIDED:
+        result = replace(result, reason="The time limit came before a verdict.")
+    return replace(result, stopped=Stop.TIME)

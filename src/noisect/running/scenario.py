@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from noisect.errors import InputError
-from noisect.noise.channels import Discrete
-from noisect.noise.families import Bernoulli
-from noisect.noise.gaussians import Gaussian
-from noisect.noise.odd_bound import odd_arm_bound
-from noisect.searches.history import MAX_VERSIONS
-from noisect.searches.item import MAX_ITEMS
-from noisect.searches.odd import MAX_ARMS
-from noisect.searches.stopping import LEAST_RISE
+from noisect.published.channels import Discrete
+from noisect.published.families import Bernoulli
+from noisect.published.gaussians import Gaussian
+from noisect.published.odd_bound import odd_arm_bound
+from noisect.searches.change.history import MAX_VERSIONS
+from noisect.searches.item.search import MAX_ITEMS
+from noisect.searches.odd.search import MAX_ARMS
+from noisect.stats.stopping import LEAST_RISE
 
 Kind = Literal["bisect", "which", "odd"]
 

@@ -5,26 +5,41 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from importlib import import_module
+from itertools import islice
 from numbers import Integral, Real
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import numpy as np
+from typing_extensions import TypeVar
 
+from noisect.display.charts import Bars
+from noisect.display.notebook import Card
+from noisect.display.text import chance, counted, listing
 from noisect.errors import InputError
 
-Subject = TypeVar("Subject")
-Outcome = TypeVar("Outcome", bound="Result")
+Subject = TypeVar("Subject", default=Any)
+Culprit = TypeVar("Culprit", default=Any)
+Outcome = TypeVar("Outcome", bound="Result[Any]", default="Result[Any]")
 
 # An open question stops holding up later answers once this many per open question overtake it.
 _PATIENCE = 256
 
 
 class Verdict(StrEnum):
+    """What a search concludes. Each member equals its name in lower case."""
+
     FOUND = "found"
     NONE = "none"
     AMBIGUOUS = "ambiguous"
     UNDECIDED = "undecided"
+
+
+class Stop(StrEnum):
+    """Why a search stopped. After a limit, more tests could still change its result."""
+
+    SETTLED = "settled"  # The stop rule is met.
+    BUDGET = "budget"
+    TIME = "time"
 
 
 @dataclass(frozen=True)
@@ -37,24 +52,69 @@ class Question(Generic[Subject]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
-    """What a search knows. `reason` says in a sentence why it stopped, or why it has not."""
+class Result(Generic[Culprit]):
+    """What a search knows.
+
+    Attributes:
+        verdict: `undecided` until the stop rule is met.
+        culprit: None unless it is found.
+        confidence: From 0 to 1.
+        candidates: What is still suspected.
+        interval: Low and high, for a root or an effect.
+        tests: The tests that were run.
+        switches: The moves from one subject to another.
+        reason: The grounds for the verdict, or for there being none, as a sentence.
+        stopped: Why the search stopped, or None if it has not.
+    """
 
     verdict: Verdict
-    culprit: Any = None
+    culprit: Culprit | None = None
     confidence: float
-    candidates: list[Any] = field(default_factory=list)
+    candidates: list[Culprit] = field(default_factory=list)
     interval: tuple[float, float] | None = None
     tests: int
     switches: int
     reason: str
+    stopped: Stop | None = None
+
+    def contrast(self) -> Bars:
+        """What differs between the culprit and the rest. It has no bars if nothing is known to."""
+        return Bars("", [])
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the evidence on matplotlib axes, and return them. Needs noisect[report]."""
-        return import_module("noisect.report.notebook").plot(self, ax)
+        return self._card().plot(ax)
 
     def _repr_html_(self) -> str:
-        return str(import_module("noisect.report.notebook").as_html(self))
+        return self._card().html()
+
+    def _card(self) -> Card:
+        headline = "No culprit" if self.verdict == Verdict.NONE else self.verdict.capitalize()
+        found, candidates = self.verdict == Verdict.FOUND, listing(self.candidates)
+        headline += f": {_rounded(self.culprit)}" if found else ""
+        facts = {
+            "Confidence": self.verdict != Verdict.UNDECIDED and chance(self.confidence),
+            "Interval": self.interval and " to ".join(map(_rounded, self.interval)),
+            "Candidates": candidates != str(self.culprit) and candidates,
+            "Tests": f"{self.tests:,}",
+        }
+        title = headline if found else self.reason
+        return Card(headline, self.reason, title, facts, self.contrast(), self.confidence)
+
+
+def _rounded(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def checked_list(subjects: Iterable[Subject], noun: str, fewest: int, most: int) -> list[Subject]:
+    """The subjects as a list. Too many are refused before they can fill the memory."""
+    too_many = isinstance(subjects, range) and bool(subjects[most:])
+    listed = [] if too_many else list(islice(subjects, most + 1))
+    if too_many or len(listed) > most:
+        raise InputError(f"There are more {noun}s than the limit of {most:,}. Search a part.")
+    if len(listed) < fewest:
+        raise InputError(f"Give at least {counted(fewest, noun)}; got {len(listed)}.")
+    return listed
 
 
 def checked_reading(answer: Any) -> float | None:
@@ -79,6 +139,15 @@ class Search(ABC, Generic[Subject, Outcome]):
 
     Answers count in the order in which they were asked. How soon one arrives often depends on
     what it says (failures are quick), so counting them on arrival would bias the verdict.
+
+    Args:
+        confidence: How often the verdict must be right: at least 0.5, and below 1.
+        budget: The most tests to ask for, or None for no limit.
+        seed: Makes the search's own choices repeat.
+
+    A subclass writes `_choose`, `_learn`, `_decided` and `result`. It may draw from `_rng`, and
+    read `_batch`, `_next_id` and the methods from `_place` to `_undecided_reason`.
+    docs/architecture.md has an example.
     """
 
     def __init__(
@@ -109,7 +178,7 @@ class Search(ABC, Generic[Subject, Outcome]):
     @property
     def done(self) -> bool:
         """Whether there is a verdict, or the budget is spent."""
-        return self._decided() or self._budget_spent()
+        return self.stopped is not None
 
     @property
     @abstractmethod
@@ -120,6 +189,11 @@ class Search(ABC, Generic[Subject, Outcome]):
     def current(self) -> Outcome:
         """The result if the search were to end now. Most have nothing more to say then."""
         return self.result
+
+    @property
+    def stopped(self) -> Stop | None:
+        """Why the search is done, or None if it is not."""
+        return Stop.SETTLED if self._decided() else Stop.BUDGET if self._budget_spent() else None
 
     @property
     def settled(self) -> bool:
@@ -159,12 +233,16 @@ class Search(ABC, Generic[Subject, Outcome]):
         self._close(question)
         self._count_held()
 
-    def restore(self, records: Iterable[tuple[int, Any, Any]]) -> None:
-        """Take up an earlier run's (question id, question key, answer) records, before asking."""
+    def restore(self, records: Iterable[tuple[int, Any, Any]], *, tested: bool = True) -> None:
+        """Take up an earlier run's (question id, question key, answer) records, before asking.
+
+        Answers that were not `tested` by this search, such as past results, cost no budget.
+        """
         for number, key, answer in sorted(records, key=lambda record: record[0]):
-            self.tests += 1
-            self._send_worker(key)
-            self._parked[number] = self._place(key)
+            if tested:
+                self.tests += 1
+                self._send_worker(key)
+                self._parked[number] = self._place(key)
             self._learn(key, self.check_answer(answer))
             self._next_id = self._next_to_count = number + 1
         # Reusing the first run's draws would tie the new questions to the old answers.
@@ -195,7 +273,19 @@ class Search(ABC, Generic[Subject, Outcome]):
 
     def _uncounted(self) -> list[Any]:
         """The keys of the questions that are open, or answered out of turn."""
-        return [q.key for q in self._open.values()] + [key for key, _ in self._held.values()]
+        return self._waiting() + [key for key, _ in self._early()]
+
+    def _waiting(self) -> list[Any]:
+        """The keys of the open questions."""
+        return [question.key for question in self._open.values()]
+
+    def _early(self) -> list[tuple[Any, Any]]:
+        """The (key, answer) of each question that was answered out of turn."""
+        return list(self._held.values())
+
+    def _idle_places(self) -> list[Any]:
+        """Where the workers are that have no question."""
+        return list(self._parked.values())
 
     def _budget_spent(self) -> bool:
         return self.budget is not None and self.tests >= self.budget

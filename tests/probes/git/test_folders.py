@@ -12,8 +12,8 @@ import pytest
 
 from noisect.errors import InputError
 from noisect.probes.git.access import reads_show
+from noisect.probes.git.checkout.in_place import InPlace
 from noisect.probes.git.folders.pool import Folders
-from noisect.probes.git.in_place import InPlace
 from noisect.probes.git.repository import Repository
 from noisect.probes.places import Redo
 from tests.repos import Repo

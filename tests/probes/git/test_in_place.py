@@ -7,11 +7,11 @@ import sys
 import pytest
 
 from noisect.errors import InputError
+from noisect.probes.git.checkout.in_place import InPlace
+from noisect.probes.git.checkout.undoing import DISCARDED
+from noisect.probes.git.checkout.watch import DisturbedError
 from noisect.probes.git.history import load_range
-from noisect.probes.git.in_place import InPlace
 from noisect.probes.git.repository import Repository
-from noisect.probes.git.undoing import DISCARDED
-from noisect.probes.git.watch import DisturbedError
 from tests.probes.git.projects import around, branch, numbered, pin, text
 from tests.repos import SETTINGS, Repo
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from noisect.probes.git.in_place import InPlace
+from noisect.probes.git.checkout.in_place import InPlace
 from noisect.probes.git.repository import Repository, git, neutral_environment
 from tests.probes.git.projects import around, numbered
 from tests.repos import SETTINGS, Repo

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from noisect.errors import NoisectError
-from noisect.probes.command import CommandRunner
+from noisect.probes.process.command import CommandRunner
 from noisect.probes.pytest.suite import Suite
 
 # Set NOISECT_PYTESTS to the paths of other pytests, joined by colons, to try those.

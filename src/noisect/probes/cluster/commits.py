@@ -18,7 +18,7 @@ from noisect.probes.git.folders.pool import Folders
 from noisect.probes.git.folders.relocation import Relocation, anchored, spellings
 from noisect.probes.git.folders.spoiling import FolderLab
 from noisect.probes.git.repository import GitError, Repository, git
-from noisect.probes.readings import Reading
+from noisect.probes.readers.readings import Reading
 from noisect.probes.scripts import script_digests
 from noisect.probes.versions import VersionProbe
 from noisect.running.loop import Trial

@@ -10,9 +10,9 @@ from typing import Any
 from noisect.errors import NoisectError
 from noisect.probes.cluster.dispatch import Dispatcher
 from noisect.probes.cluster.sites import Site
-from noisect.probes.command import CommandRunner
-from noisect.probes.finished import Finished
-from noisect.probes.output import open_log
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.finished import Finished
+from noisect.probes.process.output import open_log
 from noisect.probes.scripts import script_digests
 from noisect.probes.subsets import SubsetCommand
 from noisect.running.loop import Trial

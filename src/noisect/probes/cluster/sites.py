@@ -15,10 +15,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from noisect.errors import NoisectError
-from noisect.probes.command import CommandRunner
 from noisect.probes.git.folders.scratch import delete, remove_abandoned
-from noisect.probes.logs import delete_logs
-from noisect.probes.processes import ProcessTrees
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.logs import delete_logs
+from noisect.probes.process.processes import ProcessTrees
 
 _PREFIX = "noisect-site-"
 _LEASE_SECONDS = 300

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from noisect.errors import InputError
-from noisect.probes.git.head import recover_head
+from noisect.probes.git.checkout.head import recover_head
 from noisect.probes.git.repository import GitError, Repository
 
 _UNSHALLOW = "Run `git fetch --unshallow` and try again."

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from noisect.errors import InputError
-from noisect.probes.command import CommandRunner
-from noisect.probes.finished import Finished
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.finished import Finished
 from noisect.running.loop import Trial
 
 _PLUGIN = Path(__file__).with_name("plugin")

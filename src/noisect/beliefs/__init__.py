@@ -1,1 +1,0 @@
-"""Posteriors over where the culprit is."""

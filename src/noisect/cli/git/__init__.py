@@ -1,1 +1,0 @@
-"""`git noisect`: the verbs of `git bisect`, for answers that can be wrong."""

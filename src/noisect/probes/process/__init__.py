@@ -1,0 +1,1 @@
+"""Starting commands, keeping their logs, and ending them."""

@@ -1,0 +1,1 @@
+"""Turning a command's output into an answer."""

@@ -1,0 +1,173 @@
+"""Turning a finished test into an answer: pass or fail, its wall time, or a number it printed."""
+
+import json
+import math
+import re
+from collections.abc import Container
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from noisect.errors import InputError
+from noisect.probes.process.finished import Finished
+from noisect.probes.process.output import ESCAPES, KEPT_AT_EACH_END
+from noisect.probes.process.replays import refuse_replay
+from noisect.probes.readers.unrun import ran_no_test
+from noisect.running.loop import Trial
+
+_TIMED_OUT = 124  # as timeout(1) exits
+_STDOUT_KEPT = 1 << 16
+
+# All that hangs together, so that no piece of 1,5 or 0:03.2 or 1m2s passes for the number.
+# The digits in a name, such as p99 or web-3, are not one.
+_FIGURE = re.compile(
+    r"(?<![\w.])(?<!\w-)"
+    r"([-+]?(?:\.?\d(?:\d|(?:[.,:'_/hm\u00a0\u2009\u202f-]|e[-+]?)(?=\d))*|(?:nan|inf)\b))",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_UNIT = re.compile(r" ?([nuµμm]?s(ec)?|min|h|[kKMGT]i?(B|b|bits?|Bytes)?(ps)?|B)\b")
+
+
+class Reading:
+    """How the tests of one search are read.
+
+    `pattern` or `json_path` picks out a metric. A failure whose output lacks `match` is a skip,
+    or a pass if `mismatch_passes`; `mismatched` lists the logs of those.
+    """
+
+    def __init__(
+        self,
+        kind: Literal["failure", "time", "metric"] = "failure",
+        *,
+        pattern: re.Pattern[str] | None = None,
+        json_path: str | None = None,
+        match: re.Pattern[str] | None = None,
+        mismatch_passes: bool = False,
+    ) -> None:
+        self.kind = kind
+        self.needs_stdout = kind == "metric" and not pattern
+        self.mismatched: list[Path] = []
+        self._pattern, self._json_path = pattern, json_path
+        self._match, self._mismatch_passes = match, mismatch_passes
+        self._first: dict[str, str] = {}
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that gives an answer its meaning, for a journal."""
+        settings = {
+            "reading": self.kind != "failure" and self.kind,
+            "pattern": self._pattern and self._pattern.pattern,
+            "json_path": self._json_path,
+            "match": self._match and [self._match.pattern, self._mismatch_passes],
+        }
+        return {name: value for name, value in settings.items() if value}
+
+    def trial(self, test: Finished, *, unreachable: Container[int] = ()) -> Trial:
+        """The test with its answer. The exit codes in `unreachable` give None, as a skip does."""
+        if test.code in unreachable:
+            return Trial(None, test.seconds, test.output)
+        if test.code != 0:
+            test.require_space(self._match)
+        failed = test.failed()
+        if failed is False:  # These tools replay only passes.
+            refuse_replay(test)
+        if failed is not None and ran_no_test(test, self._match):
+            return Trial(None, test.seconds, test.output, lapse="unrun")
+        return Trial(self._answer(test, failed), test.seconds, test.output)
+
+    def _answer(self, test: Finished, failed: bool | None) -> bool | float | None:
+        if failed and self._match and not self._match.search(test.text):
+            return self._other_failure(test)
+        if self.kind == "failure" or failed is None:
+            return failed
+        if failed:
+            # A test that broke off did not do the work, so its time and output mean nothing.
+            return math.inf if test.code in (None, _TIMED_OUT) else None
+        if self.kind == "time":
+            return test.seconds
+        number, unit = self._metric(test)
+        if (first := self._first.setdefault("unit", unit)) != unit:
+            raise test.error(
+                f"printed {number:g} {unit or 'with no unit'}, and an earlier test's unit was "
+                f"{first or 'missing'}",
+                "Make it print every reading in one unit, and add --restart.",
+            )
+        return number
+
+    def _other_failure(self, test: Finished) -> bool | None:
+        if test.output.stat().st_size > 2 * KEPT_AT_EACH_END:
+            raise test.error(
+                "failed with over 1 MiB of output, and --match is not in the start or the end, "
+                "which are all that is kept",
+                "Make it print less, for example with a quiet option.",
+            )
+        self.mismatched.append(test.output)
+        # It may have broken off before the symptom could show.
+        return False if self._mismatch_passes else None
+
+    def _metric(self, test: Finished) -> tuple[float, str]:
+        try:
+            if self._pattern:
+                advice = "Make the pattern's first group hold the number."
+                return matched_number(self._pattern, test.text)
+            if self._json_path:
+                advice = "Give a path such as results[0].mean, to a number."
+                whole = len(test.stdout.encode()) < _STDOUT_KEPT
+                return json_number(self._json_path, test.stdout if whole else test.text), ""
+            advice = "Make it print the reading last, as in 1234.5."
+            return last_number(test.stdout)
+        except InputError as error:
+            raise test.error(str(error), advice) from None
+
+
+def matched_number(pattern: re.Pattern[str], text: str) -> tuple[float, str]:
+    """The number in the last match, or in its first group, and the unit that follows it."""
+    group = min(pattern.groups, 1)
+    spans = [match.span(group) for match in pattern.finditer(text) if match[group]]
+    start, end = spans[-1] if spans else (0, 0)
+    inside = list(_FIGURE.finditer(text[start:end]))
+    if not inside:
+        raise InputError(f"printed no number that matches {pattern.pattern}")
+    # Read on past the match, so that \d+ takes neither 1 from 1.5 nor 900 from 900 ms.
+    start += inside[-1].start()
+    while start and text[start - 1] in "0123456789." and text[start - 2 : start] != "..":
+        start -= 1
+    rest = text[start:]
+    figure = _FIGURE.search(rest) or inside[-1]
+    unit = _UNIT.match(rest, figure.end())
+    return last_number(rest[: (unit or figure).end()])
+
+
+def json_number(path: str, text: str) -> float:
+    """The number at a path such as results[0].mean, in the last JSON document that has one."""
+    steps = re.findall(r"""[^.\[\]"']+""", path.removeprefix("$"))
+    number, end = math.nan, 0
+    for start in re.finditer(r"^[ \t\ufeff]*(?=[{\[])", text, re.MULTILINE):
+        if start.end() >= end:
+            with suppress(ValueError, LookupError, TypeError, RecursionError, OverflowError):
+                value, end = json.JSONDecoder().raw_decode(text, start.end())
+                for step in steps:
+                    value = value[int(step) if isinstance(value, list) else step]
+                number = math.nan if isinstance(value, bool) else float(value)
+    if not math.isfinite(number):
+        raise InputError(f"printed no JSON with a finite number at {path}")
+    return number
+
+
+def last_number(text: str) -> tuple[float, str]:
+    """The last number in the text, and its unit of time or size if it has one."""
+    text = ESCAPES.sub("", text).replace("\u2212", "-")
+    figures = list(_FIGURE.finditer(text))
+    if not figures:
+        raise InputError("printed no number on stdout")
+    figure = figures[-1][0]
+    if "," in figure:
+        raise InputError(
+            f"printed {figure[:40]}, where a comma may mark decimals, thousands or a list "
+            "(LC_ALL=C often removes it)"
+        )
+    if not _NUMBER.fullmatch(figure) or not math.isfinite(float(figure)):
+        raise InputError(f"printed {figure[:40]} last, which is not one finite number")
+    unit = _UNIT.match(text, figures[-1].end())
+    return float(figure), unit[1] if unit else ""

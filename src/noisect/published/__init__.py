@@ -1,0 +1,1 @@
+"""The sources' own policies, with their channels, families and posteriors."""

@@ -1,0 +1,1 @@
+"""Which version changed a failure rate or a measurement?"""

@@ -1,0 +1,1 @@
+"""Which arm is the odd one?"""

@@ -1,0 +1,224 @@
+"""Which of these hosts, disks or replicas is worse than the rest?"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal
+
+import numpy as np
+
+from noisect.display.charts import Bar, Bars
+from noisect.display.text import LISTED
+from noisect.errors import InputError
+from noisect.searches.base import (
+    Result,
+    Search,
+    Subject,
+    Verdict,
+    checked_list,
+    checked_reading,
+    checked_switch_cost,
+)
+from noisect.searches.odd.fleet import Fleet, Slot
+from noisect.searches.odd.rounds import Rounds
+from noisect.stats.rates import Floats
+from noisect.stats.scales import PassFail
+
+FEWEST_ARMS = 3  # An odd one needs two others to stand out from.
+MAX_ARMS = 1_000_000
+_SIGNS = {"higher": (1,), "lower": (-1,), "either": (1, -1)}
+
+
+@dataclass(frozen=True)
+class OddArm(Generic[Subject]):
+    """`effect` is the share by which the arm's readings differ from the typical one: 0.3 is 30%
+    higher. For pass and fail it is the difference in failure rate.
+    """
+
+    arm: Subject
+    effect: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OddResult(Result[Subject]):
+    """`effect` and `interval` are those of `culprit`, the first of `culprits`."""
+
+    culprits: list[OddArm[Subject]]
+    effect: float | None
+    pass_fail: bool
+    typical: float
+    cleared: list[Subject]
+    unreachable: list[Subject]
+
+    def contrast(self) -> Bars:
+        unit = " points" if self.pass_fail else "%"
+        bars = [
+            Bar(str(odd.arm), 100 * odd.effect, f"{100 * odd.effect:+.1f}{unit}", True)
+            for odd in self.culprits[:LISTED]
+        ]
+        return Bars(f"Difference from the typical arm ({unit.strip()})", bars)
+
+
+@dataclass(frozen=True)
+class ArmState:
+    arm: Any
+    samples: int
+    readings: list[float]
+    suspicion: float
+    status: Literal["named", "suspect", "open", "cleared", "unreachable"]
+
+
+@dataclass(frozen=True)
+class OddProgress:
+    arms: list[ArmState]
+    typical: float
+    cleared: int
+    total: int
+
+
+class OddSearch(Search[Subject, OddResult[Subject]]):
+    """Names an arm that is more than `tolerance` worse than the typical one, or shows that none
+    is `min_effect` worse. Both are shares of the typical reading.
+
+    A reading is a number, a bool (True for a failure), `math.inf` for a timeout, or None if the
+    arm could not be reached. `find_all` goes on until each arm is named or cleared.
+    `switch_cost` is the cost of going to another arm, in tests.
+    """
+
+    def __init__(
+        self,
+        arms: Iterable[Subject],
+        *,
+        tolerance: float = 0.10,
+        min_effect: float = 0.20,
+        worse: Literal["higher", "lower", "either"] = "higher",
+        find_all: bool = False,
+        switch_cost: float = 0,
+        confidence: float = 0.95,
+        budget: int | None = None,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(confidence=confidence, budget=budget, seed=seed)
+        self.arms = _distinct(checked_list(arms, "arm", FEWEST_ARMS, MAX_ARMS))
+        if worse not in _SIGNS:
+            raise InputError(f'worse must be "higher", "lower" or "either"; got {worse!r}.')
+        if not 0 <= tolerance < min_effect < (math.inf if worse == "higher" else 1):
+            raise InputError(
+                "tolerance and min_effect are shares of the typical reading, such as 0.1 and 0.2. "
+                "min_effect must be the larger, and below 1 if lower readings can be worse; got "
+                f"{tolerance} and {min_effect}."
+            )
+        self.switch_cost = checked_switch_cost(switch_cost)
+        self._min_effect, self._find_all = min_effect, find_all
+        self._fleet = Fleet(len(self.arms), _SIGNS[worse], tolerance, min_effect, 1 - confidence)
+        self._rounds = Rounds(self._fleet)
+        self._verdict = Verdict.UNDECIDED
+
+    def check_answer(self, answer: Any) -> float | None:
+        return checked_reading(answer)
+
+    def progress(self, most: int = 12) -> OddProgress:
+        fleet, suspicion, cleared = self._fleet, self._suspicion(), self._cleared()
+        states = []
+        for arm in np.argsort(-suspicion, kind="stable")[:most].tolist():
+            status: Any = "suspect" if suspicion[arm] > 0.5 else "open"
+            status = "cleared" if cleared[arm] else status
+            status = "unreachable" if fleet.unreachable[arm] else status
+            status = "named" if arm in fleet.named else status
+            samples, readings = int(fleet.samples[arm]), list(fleet.latest.get(arm, ()))
+            states.append(ArmState(self.arms[arm], samples, readings, suspicion[arm], status))
+        return OddProgress(states, fleet.typical, int(cleared.sum()), len(self.arms))
+
+    @property
+    def result(self) -> OddResult[Subject]:
+        fleet, verdict, cleared = self._fleet, self._verdict, self._cleared()
+        culprits = [
+            OddArm(self.arms[arm], *case.effect(arm, 1 - self.confidence))
+            for arm, (case, _) in fleet.named.items()
+        ]
+        doubtful = np.flatnonzero(fleet.live() & ~cleared)
+        doubtful = doubtful[np.argsort(-self._suspicion()[doubtful], kind="stable")]
+        unreachable = self._named(fleet.unreachable)
+        candidates = [odd.arm for odd in culprits] + [self.arms[arm] for arm in doubtful]
+        risks = [risk for _, risk in fleet.named.values()]
+        if verdict != Verdict.FOUND or self._find_all:
+            risks.append(float(fleet.clearing_risks()[fleet.live()].max(initial=0)))
+        found = verdict == Verdict.FOUND
+        return OddResult(
+            verdict=verdict,
+            culprit=culprits[0].arm if found else None,
+            confidence=max(1 - max(risks), 0.0),
+            candidates=candidates + unreachable if verdict == Verdict.AMBIGUOUS else candidates,
+            interval=culprits[0].interval if found else None,
+            tests=self.tests,
+            switches=self.switches,
+            reason=self._reason(len(doubtful)),
+            stopped=self.stopped,
+            culprits=culprits,
+            effect=culprits[0].effect if found else None,
+            pass_fail=isinstance(fleet.scale, PassFail),
+            typical=fleet.typical,
+            cleared=self._named(cleared),
+            unreachable=unreachable,
+        )
+
+    def _choose(self) -> tuple[Subject, Slot] | None:
+        busy = {slot.arm for slot in self._uncounted()}
+        slot = self._rounds.next(self._next_id, busy, self.switch_cost, self._rng)
+        return None if slot is None else (self.arms[slot.arm], slot)
+
+    def _place(self, key: Any) -> Any:
+        return key[0]
+
+    def _learn(self, key: Any, answer: float | None) -> None:
+        fleet = self._fleet
+        if not fleet.add(Slot(*key), answer):
+            return
+        settled = not any(np.count_nonzero(fleet.uncleared(case)) for case in fleet.cases)
+        settled = (settled and bool(fleet.cases)) or int(np.count_nonzero(fleet.live())) < 2
+        if fleet.named and (settled or not self._find_all):
+            self._verdict = Verdict.FOUND
+        elif settled:
+            self._verdict = Verdict.AMBIGUOUS if fleet.unreachable.any() else Verdict.NONE
+
+    def _decided(self) -> bool:
+        return self._verdict != Verdict.UNDECIDED
+
+    def _reason(self, doubtful: int) -> str:
+        least = f"{100 * self._min_effect:g}% worse than the typical one"
+        if isinstance(self._fleet.scale, PassFail):
+            points = 100 * self._fleet.scale.shift(self._min_effect, self._fleet.typical)
+            least = f"{points:.2g} points worse than the typical failure rate"
+        if self._verdict == Verdict.UNDECIDED:
+            return self._undecided_reason()
+        if self._verdict == Verdict.NONE:
+            return f"No arm is {least}."
+        if self._verdict == Verdict.FOUND:
+            return "The others are not cleared." if doubtful else f"No other arm read is {least}."
+        if doubtful:
+            return "Too few arms could be reached to compare any."
+        return f"Some arms could not be reached. None of the rest is {least}."
+
+    def _cleared(self) -> Any:
+        return self._fleet.live() & (self._fleet.clearing_risks() <= 1 - self.confidence)
+
+    def _suspicion(self) -> Floats:
+        """The chance that each arm is odd, if about one is. It is a guide and no verdict."""
+        fleet = self._fleet
+        logs = np.max([case.suspicion for case in fleet.cases] or np.zeros((1, len(self.arms))), 0)
+        odds = np.exp(logs) / len(self.arms)
+        chances = np.where(fleet.unreachable | self._cleared(), 0, odds / (1 + odds))
+        chances[list(fleet.named)] = 1
+        return chances
+
+    def _named(self, which: Any) -> list[Subject]:
+        return [self.arms[arm] for arm in np.flatnonzero(which)]
+
+
+def _distinct(arms: list[Subject]) -> list[Subject]:
+    for name, count in Counter(arm for arm in arms if isinstance(arm, str | int)).items():
+        if count > 1:
+            raise InputError(f"The arm {name!r} is listed twice. List each arm once.")
+    return arms

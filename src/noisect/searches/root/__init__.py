@@ -1,0 +1,1 @@
+"""Where does a reading cross a target?"""

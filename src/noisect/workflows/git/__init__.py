@@ -1,0 +1,1 @@
+"""What the verbs of `git noisect` do."""

@@ -1,0 +1,105 @@
+"""`git noisect run`: answering with a command, in the user's checkout."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from noisect.errors import InputError, SetupError
+from noisect.probes.git.checkout.in_place import checkout_environment
+from noisect.probes.git.checkout.watch import Watch
+from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.leftovers import cleared, note_pointed_to
+from noisect.probes.process.pruning import LogPruner
+from noisect.report.progress import progress_for, say
+from noisect.running.journal import Record
+from noisect.running.loop import Trial, run
+from noisect.searches.base import Question
+from noisect.workflows.git.bisection import Bisection
+from noisect.workflows.git.standing import Standing, go_to, mention_edits, require_no_git_bisect
+from noisect.workflows.idle import IdleWatch
+from noisect.workflows.watching import ChangeWatch
+
+
+def run_command(
+    bisection: Bisection, command: Sequence[str], timeout: float | None, **limits: Any
+) -> Standing:
+    """Test until there is a verdict. The answers given so far count too."""
+    bisection.require_range()
+    require_no_git_bisect(bisection)
+    state, journal = bisection.state, bisection.journal
+    if state.command not in ([], list(command)) and any(r.output for r in bisection.records):
+        raise InputError(
+            f"This bisection holds answers from another command, {shlex.join(state.command)}, "
+            "whose failure rates may differ. Take them back with `git noisect undo`, or start anew."
+        )
+    with cleared(journal), nullcontext() if state.no_checkout else bisection.visitor:
+        step = bisection.step("run")
+        state.command = list(command)
+        bisection.take(step)
+        mention_edits(bisection)
+        runner = CommandRunner(journal.directory, journal.outputs, timeout=timeout)
+        try:
+            test = _Tester(bisection, runner, command)
+            for commit in bisection.outstanding():
+                test(commit)
+            standing = Standing(bisection)
+            _search(standing, test, bisection.evidence(), limits)
+        except SetupError as error:
+            raise SetupError(f"{error}\n`git noisect undo` takes back these runs.") from None
+        except KeyboardInterrupt as interruption:
+            interruption.add_note("The answers so far are kept. To go on, run the same command.")
+            raise
+        finally:
+            runner.stop()
+    standing = Standing(bisection)
+    note_pointed_to(journal, standing.example())
+    return standing
+
+
+def _search(
+    standing: Standing, test: "_Tester", earlier: list[Record], limits: dict[str, Any]
+) -> None:
+    search = standing.search
+    watch, idle = ChangeWatch(search, None, jobs=1), IdleWatch([])
+    watch.take_up(earlier)
+    with progress_for(standing.report, search.tests) as progress:
+
+        def on_answer(question: Question[str], trial: Trial) -> None:
+            progress.count_test()
+            watch.see(trial)
+            idle.see(question.subject, trial)
+
+        watch.conclude(run(search, test, on_answer=on_answer, **limits).verdict)
+
+
+class _Tester:
+    """Tests a commit, and records the answer unless the user was at work meanwhile."""
+
+    def __init__(self, bisection: Bisection, runner: CommandRunner, command: Sequence[str]) -> None:
+        self._bisection, self._runner, self._command = bisection, runner, command
+        self._where: dict[str, Any] = {"cwd": bisection.repo.cwd, "env": checkout_environment()}
+        # With --no-checkout the test does not depend on the checkout, which the user may work in.
+        self._watch = None if bisection.state.no_checkout else Watch(bisection.repo, say)
+        self._at: str | None = None
+        self._pruner = LogPruner("git", runner.logs, bisection.records)
+
+    def __call__(self, commit: str) -> Trial:
+        bisection, watch = self._bisection, self._watch
+        if commit != self._at:
+            if watch and self._at:
+                watch.review()
+            go_to(bisection, commit)
+            self._at = commit
+            if watch:
+                watch.moved_to(commit)
+            bisection.repo.cwd.mkdir(parents=True, exist_ok=True)
+        trial = self._runner.run(self._command, **self._where)
+        if watch:
+            watch.review("test", partial(self._runner.execute, self._command, **self._where))
+        else:
+            require_no_git_bisect(bisection)  # It would have moved BISECT_HEAD under the test.
+        bisection.add([(commit, trial.answer)], trial.seconds, trial.output)
+        self._pruner.recorded(commit, trial)
+        return trial

@@ -1,0 +1,124 @@
+"""`noisect bisect --history`: starting a search from results that the user already has."""
+
+import hashlib
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from noisect.display.text import counted
+from noisect.inputs import cells
+from noisect.inputs.tables import Wanted, read_table
+from noisect.report.progress import say
+from noisect.running.journal import Journal, Record
+from noisect.searches.base import Search
+from noisect.searches.change.search import ChangeSearch
+
+MOST_OUTCOMES = 100_000
+MOST_MEASUREMENTS = 500  # More steer no better.
+MOST_VERSIONS = 1_000  # Each one with an answer slows the choice of every test.
+
+_SHORTEST_HASH = 7  # A shorter one from outside the range would too often match one inside.
+_COMMITS = ["commit", "sha", "hash", "commit sha", "commit hash", "commit id", "head sha"]
+_COMMITS += ["revision", "rev"]
+_OUTCOMES = ["result", "outcome", "status", "conclusion"]
+_OUTCOMES += [*cells.PASS_HEADINGS, *cells.FAILURE_HEADINGS, *cells.EXIT_HEADINGS]
+_MEASURES = ["value", "result", "seconds", "time", "duration", "metric", "reading"]
+
+
+class PastResults:
+    """The rows of a table of earlier results. `commits` says that versions are git hashes."""
+
+    def __init__(
+        self,
+        source: str,
+        *,
+        commits: bool,
+        measured: bool,
+        version_column: str | None = None,
+        result_column: str | None = None,
+    ) -> None:
+        versions = _COMMITS if commits else ["version", *_COMMITS]
+        results = _MEASURES if measured else _OUTCOMES
+        self._names, column = read_table(
+            source,
+            Wanted([version_column] if version_column else versions, "--history-version"),
+            Wanted([result_column] if result_column else results, "--history-result"),
+        )
+        self._answers = cells.numbers(column) if measured else cells.outcomes(column)
+        self._commits, self._measured = commits, measured
+        text = "\n".join([*self._names.cells, column.heading, *column.cells])
+        self.identity = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+    def enter(self, journal: Journal, versions: Sequence[str], search: Search[Any, Any]) -> None:
+        """Put past passes and failures into the journal, unless an earlier run did."""
+        rows = self._rows(versions)
+        if not journal.records():
+            journal.extend(
+                Record(number, version, bool(failed), None, None)
+                for number, (version, failed) in enumerate(rows)
+            )
+        # Restoring counts each record as a test, but these were not run and cost no budget.
+        search.tests -= len(rows)
+
+    def suspects(self, versions: Sequence[str], parents: Any) -> set[str]:
+        """Where past measurements put the step. They were taken elsewhere, so they only hint."""
+        past = ChangeSearch(versions, parents=parents, metric=True)
+        past.restore((number, *row) for number, row in enumerate(self._rows(versions)))
+        return set(past.result.candidates)
+
+    def _rows(self, versions: Sequence[str]) -> list[tuple[str, float]]:
+        names = self._names.cells
+        known = self._commits_named(versions) if self._commits else self._values_named(versions)
+        inside = [row for row, name in enumerate(names) if name in known]
+        usable = [row for row in inside if not math.isnan(self._answers[row])]
+        kept = set(_thinned(sorted({known[names[row]] for row in usable}), MOST_VERSIONS))
+        most = MOST_MEASUREMENTS if self._measured else MOST_OUTCOMES
+        rows = _thinned([row for row in usable if known[names[row]] in kept], most)
+        # A CI that retries until it is green records only passes, which would clear any flake.
+        all_green = rows and not self._measured and not any(self._answers[row] for row in rows)
+        rows = [] if all_green else rows
+
+        say(f"Using {len(rows):,} of {counted(len(names), 'row')} of {self._names.source}.")
+        if outside := len(names) - len(inside):
+            example = next(name for name in names if name not in known)
+            say(f"Left out {counted(outside, 'row')} outside the range, such as {example[:60]!r}.")
+        if empty := len(inside) - len(usable):
+            say(f"Left out {counted(empty, 'row')} with no result.")
+        if all_green:
+            say(f"Left out {counted(len(usable), 'row')} with no failure: retries may hide them.")
+        elif spare := len(usable) - len(rows):
+            say(f"Left out {counted(spare, 'row')} at random, to start sooner.")
+        if rows and self._measured:
+            say("They only steer the search: the verdict rests on fresh runs.")
+        elif rows:
+            say(
+                "They count as runs of COMMAND. That assumes the same test in an unchanged "
+                "environment, and a row for every attempt, failed retries included."
+            )
+        return [(known[names[row]], float(self._answers[row])) for row in rows]
+
+    def _values_named(self, versions: Sequence[str]) -> dict[str, str]:
+        spellings = Counter(version.casefold() for version in versions)
+        folded = {v.casefold(): v for v in versions if spellings[v.casefold()] == 1}
+        names = {name: name.casefold() for name in set(self._names.cells)}
+        known = {name: folded[fold] for name, fold in names.items() if fold in folded}
+        return known | {version: version for version in versions}
+
+    def _commits_named(self, versions: Sequence[str]) -> dict[str, str]:
+        ordered, known = sorted(versions), {}
+        for name in dict.fromkeys(self._names.cells):
+            at = bisect_left(ordered, start := name.lower())
+            matches = [commit for commit in ordered[at : at + 2] if commit.startswith(start)]
+            if len(matches) > 1 or (matches and len(name) < _SHORTEST_HASH):
+                raise self._names.fault(name, "is too short to name one commit. Give more of it.")
+            if matches:
+                known[name] = matches[0]
+        return known
+
+
+def _thinned(items: list[Any], most: int) -> list[Any]:
+    """Blind to the results, so that it biases nothing, and the same when a search is resumed."""
+    return sorted(Random(0).sample(items, most)) if len(items) > most else items
