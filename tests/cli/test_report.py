@@ -9,7 +9,6 @@ import pytest
 from click.testing import CliRunner
 
 from noisect.cli.main import noisect
-from noisect.cli.report import remember_verdict
 from noisect.running.journal import Journal, read_journal
 from tests.repos import Repo
 
@@ -57,9 +56,8 @@ def run(*arguments):
 
 @pytest.mark.parametrize("name", SEARCHES)
 def test_replaying_gives_the_printed_verdict(name, monkeypatch):
-    monkeypatch.setattr(
-        "noisect.workflows.searching.remember_verdict", lambda *_: None, raising=False
-    )
+    note = Journal.note
+    monkeypatch.setattr(Journal, "note", lambda self, verdict=None, **rest: note(self, **rest))
     kind, *rest = SEARCHES[name]
     done = run(kind, "--seed", "1", "--report", "out/page.html", *rest)
     assert done.exit_code in (0, 1, 3), done.output
@@ -96,7 +94,7 @@ def test_a_held_journal_is_read_and_its_printed_verdict_kept():
     [path] = Path("state").rglob("journal.sqlite")
     saved = read_journal(path)
     with Journal(path.parents[1], saved.kind, saved.identity) as journal:
-        remember_verdict(journal, "As it was printed.")
+        journal.note(verdict=[len(saved.records), "As it was printed."])
         assert run("report", str(path.parent)).exit_code == 0
     assert "<h1>As it was printed.</h1>" in Path("noisect-report.html").read_text()
 

@@ -73,3 +73,14 @@ def test_bad_input(arguments, advice):
     done = root(arguments)
     assert done.exit_code == 2
     assert advice in done.stderr
+
+
+def test_the_default_limit_on_tests_leaves_the_search_open(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    monkeypatch.setattr("noisect.searches.root.search._DEFAULT_TESTS", 10)
+    search = ["--between", "0", "1", "--target", "0.3", "--metric", "--", "echo", "{}"]
+    first = CliRunner().invoke(noisect, ["root", *search])
+    assert "with a larger --budget" in first.stderr
+    assert (
+        "Resuming after 10" in CliRunner().invoke(noisect, ["root", "--budget=20", *search]).stderr
+    )

@@ -12,10 +12,11 @@ import pytest
 
 from noisect.probes.process import pruning
 from noisect.probes.process.command import CommandRunner
-from noisect.probes.process.leftovers import collection_folder
 from noisect.running.journal import Record, read_journal
 from noisect.running.loop import Trial
+from noisect.workflows.leftovers import collection_folder
 from tests.faults.conftest import NOISECT
+from tests.trials import trial_of
 
 LOUD = "head -c 1000000 /dev/zero"
 
@@ -66,7 +67,7 @@ def test_an_open_search_keeps_the_latest_failure_of_each_commit(project):
 def test_failed_builds_and_rare_failures_are_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(pruning, "RECENT_BYTES", 10_000)
     runner = CommandRunner(tmp_path, tmp_path / "output-1")
-    earlier = runner.run(["false"]).output
+    earlier = trial_of(runner, ["false"]).output
     pruner = pruning.LogPruner(
         "bisect", runner.logs, [Record(0, "a", True, 1, f"output-1/{earlier.name}")]
     )
@@ -74,7 +75,7 @@ def test_failed_builds_and_rare_failures_are_kept(tmp_path, monkeypatch):
     pruner.recorded("b", unbuilt := build("b"))
     trials = []
     for program in ["false", "false", *["true"] * 6]:
-        trials.append(runner.run([program]))
+        trials.append(trial_of(runner, [program]))
         pruner.recorded("c", trials[-1])
     kept = {trials[n].output for n in (1, -2, -1)}
     assert logs(tmp_path) == {earlier, unbuilt.output, *kept}

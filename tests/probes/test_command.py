@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from noisect import NoisectError
 from noisect.probes.process import output
 from noisect.probes.process.command import CommandRunner
+from tests.trials import trial_of
 
 # Leaves a process with a session of its own and no parent, and prints its id.
 DAEMON = shlex.join(
@@ -31,7 +32,9 @@ def runner_in(folder, **settings):
 
 
 def shell(folder, script, **settings):
-    return runner_in(folder, **settings).run(["sh", "-c", f"ulimit -c 0; {script}"], cwd=folder)
+    return trial_of(
+        runner_in(folder, **settings), ["sh", "-c", f"ulimit -c 0; {script}"], cwd=folder
+    )
 
 
 def ends(pid):
@@ -80,7 +83,7 @@ def test_exits_that_stop_the_search(tmp_path, script, cause):
 
 def test_a_missing_program_is_named(tmp_path):
     with pytest.raises(NoisectError, match="no-such-program: No such file"):
-        runner_in(tmp_path).run(["no-such-program"])
+        trial_of(runner_in(tmp_path), ["no-such-program"])
 
 
 def test_output_is_kept_as_bytes_and_never_overwritten(tmp_path):
@@ -120,7 +123,7 @@ def test_a_daemon_ends_even_if_the_test_exits_as_it_starts(tmp_path):
     runner = runner_in(tmp_path)
     for delay in range(0, 1000, 5):
         script = f"setsid sleep 60 & echo $!; i=0; while [ $i -lt {delay} ]; do i=$((i+1)); done"
-        assert ends(runner.run(["sh", "-c", script]).output.read_text())
+        assert ends(trial_of(runner, ["sh", "-c", script]).output.read_text())
 
 
 @pytest.mark.parametrize(("skip", "answer"), [(False, True), (True, None)])
@@ -138,10 +141,12 @@ def test_a_test_outlives_its_neighbour_and_gives_no_answer_when_stopped(tmp_path
         os.mkfifo(tmp_path / name)
     with ThreadPoolExecutor(2) as executor:
         try:
-            quick = executor.submit(runner.run, ["sh", "-c", ": >first; cat go"], cwd=tmp_path)
+            quick = executor.submit(
+                trial_of, runner, ["sh", "-c", ": >first; cat go"], cwd=tmp_path
+            )
             (tmp_path / "first").read_text()
             script = "echo $$ >second; sleep 60"
-            slow = executor.submit(runner.run, ["sh", "-c", script], cwd=tmp_path)
+            slow = executor.submit(trial_of, runner, ["sh", "-c", script], cwd=tmp_path)
             pid = int((tmp_path / "second").read_text())
             (tmp_path / "go").write_text("")
             assert quick.result().answer is False

@@ -13,6 +13,7 @@ from noisect import NoisectError
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.process.finished import Finished
 from noisect.probes.readers.readings import Reading
+from tests.trials import trial_of
 
 # What the real tools printed, with their paths shortened.
 OUTPUTS = Path(__file__).with_name("runner_outputs.jsonl")
@@ -59,7 +60,7 @@ def test_a_conftest_that_does_not_import_can_be_the_symptom(read):
 
 
 def test_the_runner_reads_a_missing_test_too(runner, tmp_path):
-    trial = runner.run([sys.executable, "-m", "pytest", "-q", "missing.py"], cwd=tmp_path)
+    trial = trial_of(runner, [sys.executable, "-m", "pytest", "-q", "missing.py"], cwd=tmp_path)
     assert (trial.answer, trial.lapse) == (None, "unrun")
 
 
@@ -72,7 +73,9 @@ def test_go_tests_run_each_time_with_the_users_flags(runner, tmp_path):
     (tmp_path / "goenv").write_text("GOFLAGS=-tags=mine -vet=off\n")
     env = os.environ | {"GOENV": str(tmp_path / "goenv"), "GOFLAGS": "", "GOPROXY": "off"}
     for _ in range(2):
-        assert runner.run(["sh", "-c", "go test ./..."], cwd=tmp_path, env=env).answer is False
+        assert (
+            trial_of(runner, ["sh", "-c", "go test ./..."], cwd=tmp_path, env=env).answer is False
+        )
 
 
 def test_go_is_given_a_new_key_and_the_users_settings(runner):
@@ -131,9 +134,9 @@ def test_a_silent_failure_on_a_full_disk(
 ):
     disk = (4096, 4096, blocks, free, free, files, free_files, free_files, flags, 255)
     monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result(disk))
-    assert runner.run(["true"]).answer is False
+    assert trial_of(runner, ["true"]).answer is False
     if full:
         with pytest.raises(NoisectError, match="is full"):
-            runner.run(["false"])
+            trial_of(runner, ["false"])
     else:
-        assert runner.run(["false"]).answer is True
+        assert trial_of(runner, ["false"]).answer is True

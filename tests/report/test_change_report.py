@@ -11,7 +11,7 @@ from rich.console import Console
 from noisect import ChangeSearch, Verdict
 from noisect.display.text import chance, printable
 from noisect.report.base import as_json
-from noisect.report.change import ChangeReport, Description
+from noisect.report.change import ChangeReport, Label
 from noisect.report.live import LiveProgress
 from noisect.report.progress import progress_for
 from noisect.running.journal import Record
@@ -20,7 +20,7 @@ from noisect.stats.rates import Counts
 
 
 def describe(version):
-    return Description(f"v{version} [bold]\x1b]0;title\x07", [f"version {version}"])
+    return Label(f"v{version} [bold]\x1b]0;title\x07", [f"version {version}"])
 
 
 def searched(probe):

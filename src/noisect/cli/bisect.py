@@ -2,17 +2,13 @@
 
 import math
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
-from noisect.cli.options import reading_options, regex, search_options, share
-from noisect.workflows.bisect import run_bisect, run_values
+from noisect.cli.options import given, reading_options, regex, search_options, share
 
-__all__ = ["bisect", "run_bisect"]
-
-_MOST_KEPT = 4096
+_MOST_KEPT = 4096  # Four for each of the most jobs.
 _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep", "copy"]
 
 
@@ -97,7 +93,7 @@ _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep", "copy"]
 @click.option("--strict", is_flag=True, help="Stop by a rule with a proved error bound.")
 @search_options
 @click.argument("command", nargs=-1, required=True, metavar="COMMAND...")
-def bisect(values: str | None, min_effect: str | None, **arguments: Any) -> None:
+def bisect(values: str | None, build: str | None, min_effect: str | None, **arguments: Any) -> None:
     """Find the commit that changed how often COMMAND fails, or what it measures.
 
     COMMAND exits 0 for a pass, 125 if it cannot test the commit, and 1 to 124 for a failure. It
@@ -108,28 +104,44 @@ def bisect(values: str | None, min_effect: str | None, **arguments: Any) -> None
       noisect bisect --good v1.2 -- pytest -x tests/test_io.py
       noisect bisect --good v1.2 --build make --time -- ./bench
     """
-    measured = arguments["reading"].kind != "failure"
-    arguments["min_effect"] = _effect(min_effect, measured)
-    columns = {f"{part}_column": arguments.pop(f"history_{part}") for part in ("version", "result")}
-    if arguments["history"] is not None:
-        from noisect.workflows.past import PastResults
+    _check_together(values, build, arguments)
 
+    from noisect.workflows.bisect import Method, bisect_values
+    from noisect.workflows.commits import Commits, bisect_commits
+    from noisect.workflows.opening import UserTest
+    from noisect.workflows.past import PastResults
+
+    test = UserTest(arguments.pop("command"), arguments.pop("reading"), build)
+    measured = test.reading.kind != "failure"
+    commits = Commits(**{name: arguments.pop(name) for name in _GIT_ONLY})
+    columns = {f"{part}_column": arguments.pop(f"history_{part}") for part in ("version", "result")}
+    if (table := arguments["history"]) is not None:
         arguments["history"] = PastResults(
-            arguments["history"], commits=values is None, measured=measured, **columns
+            table, commits=values is None, measured=measured, **columns
         )
-    elif any(columns.values()):
+    method = Method(test=test, min_effect=_effect(min_effect, measured), **arguments)
+    sys.exit(bisect_commits(method, commits) if values is None else bisect_values(method, values))
+
+
+def _check_together(values: str | None, build: str | None, arguments: dict[str, Any]) -> None:
+    typed, jobs, keep = given(), arguments["options"].jobs, arguments["keep"]
+    if "history" not in typed and typed.keys() & {"history_version", "history_result"}:
         raise click.UsageError("--history-version and --history-result need --history.")
-    if values is None:
-        if not arguments["good"]:
-            raise click.UsageError("Name a commit from before the change with --good.")
-        sys.exit(run_bisect(Path.cwd(), **arguments))
-    context = click.get_current_context()
-    for option in context.command.params:
-        if option.name in _GIT_ONLY:
-            del arguments[option.name]
-            if context.get_parameter_source(option.name) != click.core.ParameterSource.DEFAULT:
-                raise click.UsageError(f"--values uses no git. Leave out {option.opts[0]}.")
-    sys.exit(run_values(Path.cwd(), values=values, **arguments))
+    if values is not None:
+        if extra := [name for key, name in typed.items() if key in _GIT_ONLY]:
+            raise click.UsageError(f"--values uses no git. Leave out {extra[0]}.")
+        if build and jobs > 1:
+            raise click.UsageError(
+                "With --values, one build would overwrite another. Leave out --jobs, or build in "
+                "COMMAND, in a folder for each value."
+            )
+    elif not arguments["good"]:
+        raise click.UsageError("Name a commit from before the change with --good.")
+    elif arguments["in_place"] and max(jobs, keep or 1) > 1:
+        other = "--jobs" if jobs > 1 else "--keep"
+        raise click.UsageError(f"--in-place has one checkout. Leave out {other} or --in-place.")
+    elif keep is not None and keep < jobs:
+        raise click.UsageError(f"Each job needs a folder. Make --keep {jobs} or more.")
 
 
 def _effect(text: str | None, measured: bool) -> float | None:

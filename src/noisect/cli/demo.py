@@ -9,17 +9,19 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from noisect.cli.bisect import run_bisect
-from noisect.cli.options import SearchOptions
+from noisect.workflows.options import SearchOptions
 
-_CONFIDENCE = 0.999
-_MISSED = 3
+_CONFIDENCE = 0.999  # A first impression should not be the one search in twenty that is wrong.
+_MISSED = 3  # The exit code of a search with no clear verdict.
 
 
 @click.command(short_help="Watch a search in a small sample repository.")
 def demo() -> None:
     """Plant a flaky commit in a temporary repository, and find it with `noisect bisect`."""
     from noisect.probes.git.sample import GOOD, TEST, build_sample
+    from noisect.workflows.bisect import Method
+    from noisect.workflows.commits import Commits, bisect_commits
+    from noisect.workflows.opening import UserTest
 
     # -E, because a PYTHONHASHSEED in the environment would make the test steady.
     command = [sys.executable, "-ES", TEST]
@@ -31,10 +33,11 @@ def demo() -> None:
             f"$ noisect bisect --good {GOOD} --confidence {_CONFIDENCE} -- python -ES {TEST}\n",
             err=True,
         )
-        options = SearchOptions(confidence=_CONFIDENCE)
+        test = UserTest(command, folder=Path(folder))
+        method = Method(test=test, options=SearchOptions(confidence=_CONFIDENCE))
         try:
             with redirect_stdout(io.StringIO()) as verdict:
-                code = run_bisect(Path(folder), command, [GOOD], options=options)
+                code = bisect_commits(method, Commits(good=[GOOD]))
         except KeyboardInterrupt:
             raise KeyboardInterrupt from None  # Without the advice on resuming: nothing is kept.
 

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 from noisect.cli.main import GuardedGroup, launch
-from noisect.cli.options import EXIT_CODES, seconds
+from noisect.cli.options import seconds
 from noisect.errors import InputError
 from noisect.probes.git.repository import Repository
 from noisect.workflows.git.state import MOST_RUNS, State
+from noisect.workflows.options import EXIT_CODES
 
 if TYPE_CHECKING:
     from noisect.workflows.git.bisection import Bisection
@@ -130,30 +131,10 @@ def next_(count: int | None, json: bool, forget: bool) -> None:
 
     With -n or --json it checks nothing out, and the verdict waits for the runs that it lists.
     """
-    from noisect.workflows.git.standing import Standing, advance, require_no_git_bisect
+    from noisect.workflows.git import verbs
 
     with _under_way() as bisection:
-        bisection.require_range()
-        state = bisection.state
-        if forget:
-            state.handed_out = []
-            state.save(bisection.repo)
-        if count is None and not json:
-            require_no_git_bisect(bisection)
-            if commit := advance(bisection):
-                click.echo(commit)
-            return
-        standing = Standing(bisection)
-        commits = standing.to_try(count or 1)
-        state.handed_out = max(commits, standing.outstanding, key=len)
-        state.handed_out_at = len(bisection.records)
-        state.save(bisection.repo)
-        if json:
-            standing.print_json(next=commits)
-        elif commits:
-            click.echo("\n".join(commits))
-        else:
-            click.echo("There is a verdict: `git noisect status` prints it.", err=True)
+        verbs.next_runs(bisection, count, json, forget)
 
 
 @program.command(context_settings={"allow_interspersed_args": False})
@@ -167,13 +148,11 @@ def run(json: bool, **arguments: Any) -> None:
     COMMAND exits 0 for good, 125 if it cannot test the commit, and 1 to 124 for bad.
     """
     from noisect.workflows.git.running import run_command
+    from noisect.workflows.git.standing import print_json, print_status
 
     with _under_way() as bisection:
         standing = run_command(bisection, **arguments)
-        if json:
-            standing.print_json()
-        else:
-            standing.print_status()
+        (print_json if json else print_status)(bisection, standing)
     sys.exit(EXIT_CODES[standing.result.verdict])
 
 
@@ -181,15 +160,15 @@ def run(json: bool, **arguments: Any) -> None:
 @_JSON
 def status(json: bool) -> None:
     """Show the suspects, or the verdict."""
-    from noisect.workflows.git.standing import Standing
+    from noisect.workflows.git.standing import Standing, print_json, print_status
 
     with _under_way() as bisection:
         bisection.require_range()
         standing = Standing(bisection)
         if json:
-            standing.print_json(awaited=standing.outstanding)
+            print_json(bisection, standing, awaited=standing.outstanding)
         else:
-            standing.print_status()
+            print_status(bisection, standing)
 
 
 @program.command()

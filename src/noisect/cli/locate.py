@@ -51,13 +51,13 @@ def locate(
     Example:
       noisect locate screen.png button.png --out marked.png
     """
-    from noisect.cli.options import EXIT_CODES
     from noisect.display.text import printable
     from noisect.inputs.images import read_image
     from noisect.report.locate import in_json, positions, words
     from noisect.report.marking import check_destination, write_marked
     from noisect.searches.base import Verdict
     from noisect.vision.locate import locate as search
+    from noisect.workflows.options import EXIT_CODES
 
     if out:
         check_destination(out, [image, template])

@@ -3,15 +3,14 @@
 import functools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from noisect.cli.report import check_destination
+from noisect.workflows.options import SearchOptions
 
-EXIT_CODES = {"found": 0, "none": 1, "ambiguous": 3, "undecided": 3}
 MOST_JOBS = 1024
 _NOT_ON_A_CLUSTER = {
     "in_place": "--in-place tests this checkout, which workers do not have",
@@ -22,19 +21,14 @@ _NOT_ON_A_CLUSTER = {
 _UNITS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
-@dataclass(frozen=True)
-class SearchOptions:
-    confidence: float = 0.95
-    budget: int | None = None
-    max_time: float | None = None
-    timeout: float | None = None
-    on_timeout: str = "fail"
-    jobs: int = 1
-    scheduler: str | None = None
-    seed: int | None = None
-    restart: bool = False
-    json: bool = False
-    report: str | None = None
+def given() -> dict[str, str]:
+    """The options that the user typed: each one's parameter, and its name in a message."""
+    context = click.get_current_context()
+    return {
+        str(option.name): option.opts[0] if isinstance(option, click.Option) else "COMMAND"
+        for option in context.command.params
+        if context.get_parameter_source(str(option.name)) == click.core.ParameterSource.COMMANDLINE
+    }
 
 
 def seconds(text: str) -> float:
@@ -118,6 +112,8 @@ def search_options(command: Callable[..., None]) -> Callable[..., None]:
     def gathered(**arguments: Any) -> None:
         shared = {field.name: arguments.pop(field.name) for field in fields(SearchOptions)}
         if shared["report"]:
+            from noisect.workflows.reporting import check_destination
+
             check_destination(Path(shared["report"]))
         if shared["scheduler"] is not None:
             shared["jobs"] = _cluster_jobs(shared["scheduler"], shared["jobs"], arguments)
@@ -169,9 +165,11 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
         ways = {"--pattern": pattern, "--json-path": json_path, "--match": match}
         ways_given = [name for name, value in ways.items() if value]
-        given = ["--time"] * time + ["--metric"] * (metric and not (pattern or json_path))
-        if len(given := given + ways_given) > 1:
-            raise click.UsageError(f"A test gives one reading. Leave out {given[0]} or {given[1]}.")
+        chosen = ["--time"] * time + ["--metric"] * (metric and not (pattern or json_path))
+        if len(chosen := chosen + ways_given) > 1:
+            raise click.UsageError(
+                f"A test gives one reading. Leave out {chosen[0]} or {chosen[1]}."
+            )
         if on_mismatch and not match:
             raise click.UsageError("--on-mismatch needs --match.")
         reading = Reading(

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from noisect.cli.options import MOST_JOBS, SearchOptions, confidence_option, seconds, share
+from noisect.cli.options import MOST_JOBS, confidence_option, seconds, share
+from noisect.workflows.options import SearchOptions
 
 _MOST_SWITCH_COST = 1e6
 _LEAST_NOISE, _MOST_SHARE = 0.001, 100

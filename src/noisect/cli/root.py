@@ -2,16 +2,14 @@
 
 import math
 import re
-import shlex
 import sys
 from collections.abc import Callable, Sequence
-from decimal import Decimal
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from noisect.cli.options import SearchOptions, reading_options, search_options, seconds, share
+from noisect.cli.options import reading_options, search_options, seconds, share
+from noisect.workflows.options import SearchOptions
 
 if TYPE_CHECKING:
     from noisect.probes.readers.readings import Reading
@@ -90,15 +88,21 @@ def root(
     if integer is None:
         whole = isinstance(lo, int) and isinstance(hi, int) and hi - lo >= _LEAST_WHOLE_SPAN
         integer = whole and (log or width is None or width >= 1)
-    question = {
-        "lo": lo,
-        "hi": hi,
-        "target": _target(target, reading.kind),
-        "quantile": quantile,
-        "scale": "log" if log else "linear",
-        "integer": integer,
-    }
-    sys.exit(run_root(command, question, reading=reading, precision=width, options=options))
+
+    from noisect.running.descriptions import RootDescription
+    from noisect.workflows.opening import UserTest
+    from noisect.workflows.root import root_of
+
+    description = RootDescription(
+        lo=lo,
+        hi=hi,
+        target=_target(target, reading.kind),
+        quantile=quantile,
+        scale="log" if log else "linear",
+        integer=integer,
+        precision=width,
+    )
+    sys.exit(root_of(description, UserTest(command, reading), options))
 
 
 def _target(text: str | None, kind: str) -> float:
@@ -129,45 +133,3 @@ def _parsed(option: str, parse: Callable[[str], float], text: str) -> float:
     except click.BadParameter as error:
         error.param_hint = repr(option)
         raise
-
-
-def run_root(
-    command: Sequence[str],
-    question: dict[str, Any],
-    *,
-    reading: "Reading",
-    precision: float | None,
-    options: SearchOptions,
-) -> int:
-    """Search, print the verdict, and give the exit code. `question` goes to `RootSearch`."""
-    from noisect.probes.process.template import Template
-    from noisect.probes.scripts import script_digests
-    from noisect.report.progress import say
-    from noisect.report.root import RootReport
-    from noisect.running.loop import Trial
-    from noisect.searches.root.search import RootSearch
-    from noisect.workflows.searching import open_search, state_home
-
-    template = Template(command)
-    if not template.has_hole:
-        raise click.UsageError("COMMAND is the same for every value. Put {} where the value goes.")
-    scripts = script_digests(command, Path.cwd())
-    identity = {
-        "command": command,
-        "scripts": {str(path): digest for path, digest in scripts.items()},
-        "folder": str(Path.cwd()),
-        **reading.identity,
-        "question": question,
-    }
-    with open_search(state_home(), "root", identity, options) as opened:
-        search = RootSearch(**question, precision=precision, **opened.settings)
-        report = RootReport(search, shlex.join(command), reading.kind, **question)
-
-        def test(point: float) -> Trial:
-            # Not every program reads 1e-05.
-            argv = template.fill(f"{Decimal(str(point)):f}")
-            return reading.trial(opened.runner.execute(argv, stdout=reading.needs_stdout))
-
-        say(report.opening())
-        result = opened.run(search, test, report)
-        return opened.conclude(result, report)

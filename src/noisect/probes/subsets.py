@@ -3,13 +3,14 @@
 import os
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from noisect.errors import InputError
-from noisect.probes.process.command import CommandRunner
+from noisect.probes.process.finished import Finished
 from noisect.probes.process.template import Template
+from noisect.probes.readers.readings import Reading
 from noisect.running.loop import Trial
 
 _FILE = re.compile(r"(?<!\$)\{file\}")  # ${file} is the shell's
@@ -17,6 +18,8 @@ _LONGEST_ARGUMENT = 128 * 1024 - 1  # Linux's MAX_ARG_STRLEN
 _MOST_BYTES = 6 * 1024 * 1024  # Linux's cap, whatever the stack limit
 _POINTER = 8
 _HEADROOM = 8192  # for what a #! line or a wrapper adds
+
+Execute = Callable[[Sequence[str]], Finished]
 
 
 class SubsetCommand:
@@ -37,25 +40,31 @@ class SubsetCommand:
                 "place of {}: it becomes the path of a file with one item a line."
             )
 
-    def run(self, runner: CommandRunner, directory: Path, subset: Sequence[str]) -> Trial:
+    def run(self, execute: Execute, directory: Path, subset: Sequence[str]) -> Trial:
         if not self.by_file:
-            return runner.run(self._template.fill(subset)) if subset else self._baseline(runner)
+            return (
+                _trial(execute, self._template.fill(subset)) if subset else self._baseline(execute)
+            )
         with NamedTemporaryFile("w", encoding="utf-8", dir=directory, suffix=".txt") as file:
             file.writelines(f"{item}\n" for item in subset)
             file.flush()
-            return runner.run(self._template.fill(file.name, trusted=True))
+            return _trial(execute, self._template.fill(file.name, trusted=True))
 
-    def _baseline(self, runner: CommandRunner) -> Trial:
+    def _baseline(self, execute: Execute) -> Trial:
         """A run that stands for no items.
 
         With no arguments, many commands fail or run everything. So after a failure a single item
         takes over, until it fails in turn. Where these all fail equally often, nothing changes.
         """
         stand_in = self._baselines[0]
-        trial = runner.run(self._template.fill(stand_in))
+        trial = _trial(execute, self._template.fill(stand_in))
         if trial.answer is not False and stand_in is self._baselines[0]:
             self._baselines.rotate(-1)
         return trial
+
+
+def _trial(execute: Execute, argv: Sequence[str]) -> Trial:
+    return Reading().trial(execute(argv))
 
 
 def _fits(argv: Sequence[str]) -> bool:

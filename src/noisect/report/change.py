@@ -23,12 +23,12 @@ _SUSPECTS = 3
 _LISTED = 10
 
 
-class Description(NamedTuple):
+class Label(NamedTuple):
     line: str  # a version among others
     details: Sequence[str]  # the lines for a culprit
 
     @classmethod
-    def of_commit(cls, about: "Commit") -> "Description":
+    def of_commit(cls, about: "Commit") -> "Label":
         details = [about.hash, about.subject, f"{about.author}, {about.date}"]
         return cls(f"{about.hash[:9]} {about.subject}", details)
 
@@ -42,7 +42,7 @@ class ChangeReport(Report[ChangeResult]):
     def __init__(
         self,
         search: ChangeSearch[Any],
-        describe: Callable[[Any], Description],
+        describe: Callable[[Any], Label],
         command: str,
         noun: str,
         reading: str = "failure",

@@ -40,17 +40,20 @@ def replay(
 def change_charts(
     search: ChangeSearch[str],
     records: Sequence[Record],
+    past: int,
     versions: Sequence[str],
     name: Callable[[str], str],
     unit: str,
 ) -> list[Chart]:
+    """The search has had the first `past` records, which were not run, and is given the rest."""
+
     def entropy() -> float:
         now = search.progress(bins=len(versions))
         chances = np.array([*now.profile, now.no_change])
         chances = chances[chances > 0]
         return max(float(-chances @ np.log2(chances)), 0)
 
-    fall = replay(search, records, entropy, "Bits left to learn. Each halves the suspects.")
+    fall = replay(search, records[past:], entropy, "Bits left to learn. Each halves the suspects.")
     now, result = search.progress(bins=_SLICES), search.current
     ends = (f"good: {name(versions[0])[:24]}", f"bad: {name(versions[-1])[:24]}")
     belief = [Point(n / len(now.profile), 100 * mass, True) for n, mass in enumerate(now.profile)]

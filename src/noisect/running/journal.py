@@ -6,7 +6,7 @@ import json
 import secrets
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import psutil
 from filelock import FileLock, Timeout
+from platformdirs import user_state_path
 
 from noisect.errors import InputError, NoisectError
 from noisect.running.fingerprints import Fingerprints
@@ -21,6 +22,7 @@ from noisect.running.loop import Trial
 from noisect.searches.base import Question, Search
 
 FORMAT = 1
+FILE_NAME = "journal.sqlite"
 # WAL mode writes safely without waiting for the disk, which takes longer than a quick test. It
 # needs shared memory, so it is used only on these, which are known to be local.
 _LOCAL_FILE_SYSTEMS = {"apfs", "btrfs", "ext3", "ext4", "f2fs", "hfs", "overlay", "tmpfs", "xfs"}
@@ -50,7 +52,7 @@ CREATE TABLE answers (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-# Nothing but reports reads this table, so a journal of format 1 may lack it.
+# A journal of format 1 may lack this table.
 _NOTES = """
 CREATE TABLE IF NOT EXISTS notes (
     search INTEGER NOT NULL REFERENCES searches,
@@ -81,6 +83,18 @@ class SavedSearch(NamedTuple):
     records: list[Record]
 
 
+def state_home() -> Path:
+    """Where a search that belongs to no repository keeps its journal."""
+    make_private(home := user_state_path("noisect"))
+    return home
+
+
+def give(search: Search[Any, Any], records: Sequence[Record], past: int) -> None:
+    """Give a search these answers. Those to the first `past` questions came from --history."""
+    search.restore((record[:3] for record in records if record.question < past), tested=False)
+    search.restore(record[:3] for record in records if record.question >= past)
+
+
 def make_private(folder: Path) -> None:
     """Make the folder if need be, and shut other users out of it."""
     folder.mkdir(mode=_OWNER_ONLY, parents=True, exist_ok=True)
@@ -103,11 +117,7 @@ def read_journal(path: Path) -> SavedSearch:
             [(number, kind, identity, seed, verdict)] = db.execute(
                 "SELECT * FROM searches ORDER BY number DESC LIMIT 1"
             )
-            notes = {}
-            if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone():
-                rows = db.execute("SELECT name, value FROM notes WHERE search = ?", [number])
-                notes = {name: json.loads(value) for name, value in rows}
-            records = _records(db, number)
+            notes, records = _notes(db, number), _records(db, number)
             return SavedSearch(path, kind, json.loads(identity), int(seed), verdict, notes, records)
     except (OSError, sqlite3.Error, ValueError) as error:
         raise InputError(
@@ -135,6 +145,13 @@ def _load(path: Path, memory: sqlite3.Connection) -> None:
                 with suppress(FileNotFoundError):
                     shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
             load(copy.as_uri())
+
+
+def _notes(db: sqlite3.Connection, search: int) -> dict[str, Any]:
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone():
+        return {}
+    rows = db.execute("SELECT name, value FROM notes WHERE search = ?", [search])
+    return {name: json.loads(value) for name, value in rows}
 
 
 def _records(db: sqlite3.Connection, search: int) -> list[Record]:
@@ -171,7 +188,7 @@ class Journal:
         self._restart = restart
         digest = hashlib.sha256(self._identity.encode()).hexdigest()
         self.directory = home / f"{kind}-{digest[:16]}"
-        self.path = self.directory / "journal.sqlite"
+        self.path = self.directory / FILE_NAME
 
     def __enter__(self) -> "Journal":
         with self._explained(), ExitStack() as stack:
@@ -196,7 +213,7 @@ class Journal:
         with self._explained():
             return _records(self._db, self._number)
 
-    def restore(self, search: Search[Any, Any]) -> list[Record]:
+    def restore(self, search: Search[Any, Any], past: int = 0) -> list[Record]:
         """Give a new search the answers so far, and return them. Failed builds are tried again."""
         with self._transaction():
             self._db.execute(
@@ -206,10 +223,14 @@ class Journal:
             )
         if records := self.records():
             try:
-                search.restore(record[:3] for record in records)
+                give(search, records, past)
             except (InputError, LookupError, TypeError, ValueError) as error:
                 raise self._corrupt("it holds an answer that does not fit this search") from error
         return records
+
+    def notes(self) -> dict[str, Any]:
+        with self._explained():
+            return _notes(self._db, self._number)
 
     def note(self, **notes: Any) -> None:
         """Keep JSON-able facts for reports, in place of earlier ones with the same names."""

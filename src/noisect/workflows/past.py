@@ -12,9 +12,9 @@ from noisect.display.text import counted
 from noisect.inputs import cells
 from noisect.inputs.tables import Wanted, read_table
 from noisect.report.progress import say
-from noisect.running.journal import Journal, Record
-from noisect.searches.base import Search
+from noisect.running.journal import Record
 from noisect.searches.change.search import ChangeSearch
+from noisect.workflows.lineage import Lineage
 
 MOST_OUTCOMES = 100_000
 MOST_MEASUREMENTS = 500  # More steer no better.
@@ -52,21 +52,15 @@ class PastResults:
         text = "\n".join([*self._names.cells, column.heading, *column.cells])
         self.identity = hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
-    def enter(self, journal: Journal, versions: Sequence[str], search: Search[Any, Any]) -> None:
-        """Put past passes and failures into the journal, unless an earlier run did."""
-        rows = self._rows(versions)
-        if not journal.records():
-            journal.extend(
-                Record(number, version, bool(failed), None, None)
-                for number, (version, failed) in enumerate(rows)
-            )
-        # Restoring counts each record as a test, but these were not run and cost no budget.
-        search.tests -= len(rows)
+    def records(self, lineage: Lineage) -> list[Record]:
+        """Past passes and failures, as the first answers of a journal."""
+        rows = enumerate(self._rows(lineage.versions))
+        return [Record(n, version, bool(failed), None, None) for n, (version, failed) in rows]
 
-    def suspects(self, versions: Sequence[str], parents: Any) -> set[str]:
-        """Where past measurements put the step. They were taken elsewhere, so they only hint."""
-        past = ChangeSearch(versions, parents=parents, metric=True)
-        past.restore((number, *row) for number, row in enumerate(self._rows(versions)))
+    def suspects(self, lineage: Lineage) -> set[str]:
+        """Where past measurements put the step."""
+        past = ChangeSearch(lineage.versions, parents=lineage.parents, metric=True)
+        past.restore((number, *row) for number, row in enumerate(self._rows(lineage.versions)))
         return set(past.result.candidates)
 
     def _rows(self, versions: Sequence[str]) -> list[tuple[str, float]]:

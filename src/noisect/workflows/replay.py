@@ -2,59 +2,69 @@
 
 import re
 import shlex
-from collections.abc import Callable, Container, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from noisect import families
 from noisect.display.charts import Chart, has_data
 from noisect.display.text import counted, duration
 from noisect.errors import InputError
-from noisect.probes.git.hints import hinted
 from noisect.probes.git.history import load_range
 from noisect.probes.git.repository import Repository
-from noisect.probes.process.pruning import with_logs
-from noisect.published.sluggish import SluggishGLR
 from noisect.report import evidence
 from noisect.report.base import Report
-from noisect.report.change import ChangeReport, Description
+from noisect.report.change import ChangeReport
 from noisect.report.item import ItemReport
 from noisect.report.masking import Mask
 from noisect.report.odd import FamilyReport, OddReport
 from noisect.report.page import Page
 from noisect.report.root import RootReport
-from noisect.running.journal import Record, SavedSearch
+from noisect.running.descriptions import (
+    ChangeDescription,
+    FamilyDescription,
+    ItemDescription,
+    OddDescription,
+    RootDescription,
+)
+from noisect.running.journal import Record, SavedSearch, give
+from noisect.searches.base import Result
 from noisect.searches.change.search import ChangeSearch
-from noisect.searches.item.search import ItemSearch
-from noisect.searches.odd.search import OddSearch
-from noisect.searches.root.search import RootSearch
+from noisect.workflows.git.bisection import SavedBisection
+from noisect.workflows.git.standing import Standing
+from noisect.workflows.git.state import State
+from noisect.workflows.lineage import Lineage
+from noisect.workflows.pruning import with_logs
 
-_OUTPUT_BYTES, _OUTPUT_LINES = 8000, 40
+_OUTPUT_BYTES, _OUTPUT_LINES = 8000, 40  # about a screen of a log
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_UNITS = {"failure": "%", "time": " s", "metric": ""}
 
 
 class Replayed(NamedTuple):
-    result: Any
+    """`saved` is given where the page is to show other answers or notes than the journal's."""
+
+    result: Result
     report: Report[Any]
     charts: Sequence[Chart]
+    saved: SavedSearch | None = None
 
 
 def replayed(saved: SavedSearch) -> Replayed:
-    kinds = {"bisect": _bisect, "which": _which, "odd": _odd, "root": _root}
-    if saved.kind not in kinds or "settings" not in saved.notes:
+    """What today's rule makes of a journal's answers."""
+    if saved.kind not in _KINDS or not ("settings" in saved.notes or saved.kind == "git"):
         raise InputError(
             f"The search in {saved.path} stopped before it could test. Run it again, then report."
         )
-    settings = {**saved.notes["settings"], "seed": saved.seed}
-    return kinds[saved.kind](saved, shlex.join(saved.identity["command"]), settings)
+    return _KINDS[saved.kind](saved)
 
 
-def page_of(saved: SavedSearch, replay: Replayed) -> Page:
-    result, report, charts = replay
+def page_of(saved: SavedSearch) -> Page:
+    result, report, charts, instead = replayed(saved)
+    saved = instead or saved
     example = report.example(result, with_logs(saved.path.parent, saved.records))
-    tests, words = saved.notes.get("verdict", (None, ""))
-    if tests != len(saved.records):
+    # The verdict that was printed stands, whatever a later rule makes of the same answers.
+    answers, words = saved.notes.get("verdict", (None, ""))
+    if answers != len(saved.records):
         words = report.words(result, None)
     status = ["git noisect" if saved.kind == "git" else f"noisect {saved.kind}"]
     status.append(counted(result.tests, "test"))
@@ -72,86 +82,108 @@ def page_of(saved: SavedSearch, replay: Replayed) -> Page:
     return Page(" · ".join(status), mask.text(words), drawn, shown)
 
 
-def _mask(saved: SavedSearch) -> Mask:
-    return Mask(saved.path.resolve().parent, saved.notes.get("command", ""))
-
-
-def _bisect(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Replayed:
-    identity, parents = saved.identity, None
-    matches: Callable[[str], Container[str]]
+def _bisect(saved: SavedSearch) -> Replayed:
+    identity, settings = saved.identity, saved.notes["settings"]
     if span := identity.get("range"):
         folder = Path(identity["folder"])
         repo = Repository.discover(folder if folder.is_dir() else Path.cwd())
         ends = span["good"], span["bad"], span["paths"], span["first_parent"]
-        commits = load_range(repo, *ends, recover=False)  # A report never moves HEAD.
-        versions, parents, noun = commits.commits, commits.parents, "commit"
-        matches = partial(hinted, repo, commits)
+        lineage = Lineage.of_commits(repo, load_range(repo, *ends))
     else:
-        versions, noun = identity["values"], "value"
-
-        def matches(hint: str) -> set[str]:
-            return {name for name in versions if hint.casefold() in name.casefold()}
-
-    @cache
-    def describe(version: str) -> Description:
-        if not span:
-            return Description(version, [version])
-        return Description.of_commit(repo.describe(version))
-
-    hints = [matches(hint) for hint in settings.pop("suspects", ()) if hint]
-    weights = [0.0, *(float(any(v in hint for hint in hints)) for v in versions[1:])]
-    reading = identity.get("reading", "failure")
-    past = settings.pop("past", 0)
-    search = ChangeSearch(
-        versions,
-        parents=parents,
-        weights=weights if any(weights) else None,
-        metric=reading != "failure",
-        strict=identity.get("strict", False),
-        find_all=identity.get("all", False),
-        **settings,
+        lineage = Lineage.of_values(identity["values"])
+    suspects = set[str]().union(*map(lineage.suspects, settings.get("suspects", ())))
+    graph = {"versions": lineage.versions, "parents": lineage.parents}
+    description = ChangeDescription.saved(
+        identity, settings, **graph, weights=lineage.weights(suspects)
     )
-    search.tests -= past
-    mask = _mask(saved)
+    search, past = description.search(saved.seed), settings.get("past", 0)
+    give(search, saved.records[:past], past)
+    charts = _change_charts(search, saved, lineage, past)
+    report = ChangeReport(search, lineage.label, _command(saved), lineage.noun, _reading(saved))
+    return Replayed(search.current, report, charts)
+
+
+def _change_charts(
+    search: ChangeSearch[str], saved: SavedSearch, lineage: Lineage, past: int = 0
+) -> list[Chart]:
+    mask, unit = _mask(saved), _UNITS[_reading(saved)]
 
     def label(version: str) -> str:
-        return mask.text(describe(version).line)  # A chart may cut it short, within a secret.
+        return mask.text(lineage.label(version).line)  # A chart may cut it short, within a secret.
 
-    charts = evidence.change_charts(search, saved.records, versions, label, _unit(saved))
-    return Replayed(search.current, ChangeReport(search, describe, command, noun, reading), charts)
+    return evidence.change_charts(search, saved.records, past, lineage.versions, label, unit)
 
 
-def _which(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Replayed:
-    identity = saved.identity
-    items = settings.pop("items", identity["items"])
-    search = ItemSearch(items, **identity["question"], **settings)
+def _git(saved: SavedSearch) -> Replayed:
+    """`git noisect` keeps its range in the checkout, beside the journal."""
+    repo = Repository.discover(Path.cwd())
+    if (
+        saved.verdict
+        or saved.path.resolve().parents[2] / saved.identity["checkout"] != repo.git_dir
+    ):
+        raise InputError(
+            "A `git noisect` bisection is reported from its own checkout, before `git noisect "
+            "reset`. For another search, give its journal: `noisect report JOURNAL`."
+        )
+    state = State.load(repo)
+    bisection = SavedBisection(repo, state, saved.seed, saved.records, saved.notes)
+    bisection.require_range()
+    standing, runs = Standing(bisection), bisection.evidence()
+    start = ["git", "noisect", "start", *["--first-parent"] * state.first_parent]
+    steps = [[*start, str(state.bad), *state.good, *(["--", *state.paths] if state.paths else [])]]
+    steps += [["git", "noisect", "run", *state.command]] if state.command else []
+    notes = {"command": "\n".join(map(shlex.join, steps)), "verdict": [len(runs), standing.words()]}
+    saved = saved._replace(records=runs, notes=notes)
+    charts = _change_charts(bisection.search(runs=[]), saved, bisection.lineage)
+    return Replayed(standing.result, standing.report, charts, saved)
+
+
+def _which(saved: SavedSearch) -> Replayed:
+    search = ItemDescription.saved(saved.identity, saved.notes["settings"]).search(saved.seed)
     charts = evidence.item_charts(search, saved.records)
-    return Replayed(search.current, ItemReport(search, command, identity.get("victim")), charts)
+    report = ItemReport(search, _command(saved), saved.identity.get("victim"))
+    return Replayed(search.current, report, charts)
 
 
-def _odd(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Replayed:
-    arms, question = saved.identity["arms"], saved.identity["question"]
-    if isinstance(question, str):  # The published policy keeps no belief to chart.
-        family, risk = getattr(families, question.title())(), 1 - settings["confidence"]
-        policy = SluggishGLR(family, arms, risk, 1, budget=settings["budget"], seed=saved.seed)
-        policy.restore(record[:3] for record in saved.records)
-        return Replayed(policy.current, FamilyReport(policy, question, command), [])
-    worse, tolerance, min_effect = question
-    search = OddSearch(arms, worse=worse, tolerance=tolerance, min_effect=min_effect, **settings)
-    charts = evidence.odd_charts(search, saved.records, _unit(saved))
-    timed = saved.identity.get("reading") == "time"
-    return Replayed(search.current, OddReport(search, command, timed=timed), charts)
+def _odd(saved: SavedSearch) -> Replayed:
+    identity, settings = saved.identity, saved.notes["settings"]
+    if isinstance(family := identity["question"], str):  # That policy keeps no belief to chart.
+        policy = FamilyDescription.saved(identity, settings).search(saved.seed)
+        give(policy, saved.records, past=0)
+        return Replayed(policy.current, FamilyReport(policy, family, _command(saved)), [])
+    search = OddDescription.saved(identity, settings).search(saved.seed)
+    charts = evidence.odd_charts(search, saved.records, _UNITS[_reading(saved)])
+    report = OddReport(search, _command(saved), timed=_reading(saved) == "time")
+    return Replayed(search.current, report, charts)
 
 
-def _root(saved: SavedSearch, command: str, settings: dict[str, Any]) -> Replayed:
-    question, reading = saved.identity["question"], saved.identity.get("reading", "failure")
-    search = RootSearch(**question, **settings)
-    charts = evidence.root_charts(search, saved.records, question, _unit(saved))
-    return Replayed(search.current, RootReport(search, command, reading, **question), charts)
+def _root(saved: SavedSearch) -> Replayed:
+    search = RootDescription.saved(saved.identity, saved.notes["settings"]).search(saved.seed)
+    question, reading = saved.identity["question"], _reading(saved)
+    charts = evidence.root_charts(search, saved.records, question, _UNITS[reading])
+    report = RootReport(search, _command(saved), reading, **question)
+    return Replayed(search.current, report, charts)
 
 
-def _unit(saved: SavedSearch) -> str:
-    return {"failure": "%", "time": " s", "metric": ""}[saved.identity.get("reading", "failure")]
+_KINDS: dict[str, Callable[[SavedSearch], Replayed]] = {
+    "bisect": _bisect,
+    "git": _git,
+    "which": _which,
+    "odd": _odd,
+    "root": _root,
+}
+
+
+def _command(saved: SavedSearch) -> str:
+    return shlex.join(saved.identity["command"])
+
+
+def _reading(saved: SavedSearch) -> str:
+    return str(saved.identity.get("reading", "failure"))
+
+
+def _mask(saved: SavedSearch) -> Mask:
+    return Mask(saved.path.resolve().parent, saved.notes.get("command", ""))
 
 
 def _output(saved: SavedSearch, example: Record | None, mask: Mask) -> str:

@@ -21,7 +21,7 @@ _PASSES_TO_MENTION = 30
 _CHANGE_SEEN = 0.02  # The chance of "no change", below which the set-up is not in doubt.
 
 
-class Watch(ABC):
+class FailureWatch(ABC):
     """Raises SetupError, or tells the user, as soon as the answers call for it."""
 
     # Where the search's two ends are, in words.
@@ -85,7 +85,7 @@ class Watch(ABC):
         )
 
 
-class ChangeWatch(Watch):
+class ChangeWatch(FailureWatch):
     first, last = "at the good end", "of the bad end"
 
     def __init__(self, search: ChangeSearch[Any], probe: CheckedProbe | None, jobs: int) -> None:
@@ -118,7 +118,7 @@ class ChangeWatch(Watch):
         return self._search.progress().no_change < _CHANGE_SEEN
 
 
-class ItemWatch(Watch):
+class ItemWatch(FailureWatch):
     first, last = "with no items", "with all the items"
 
     def __init__(self, search: ItemSearch, jobs: int, victim: bool = False) -> None:

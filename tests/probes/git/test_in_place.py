@@ -3,10 +3,12 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from noisect.errors import InputError
+from noisect.probes.git.checkout.head import recover_head
 from noisect.probes.git.checkout.in_place import InPlace
 from noisect.probes.git.checkout.undoing import DISCARDED
 from noisect.probes.git.checkout.watch import DisturbedError
@@ -60,7 +62,9 @@ def outputs(repo, script, order=(0, 1, 0), **options):
 
 
 def span(repo, bad="HEAD"):
-    return load_range(Repository.discover(repo.path), [repo.commits[0]], bad)
+    found = Repository.discover(repo.path)
+    notes = recover_head(found, [bad])
+    return replace(load_range(found, [repo.commits[0]], bad), notes=notes)
 
 
 def stops(cause):

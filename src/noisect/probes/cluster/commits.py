@@ -34,7 +34,7 @@ class ClusterCommits:
         self,
         runner: ClusterRunner,
         repo: Repository,
-        commits: Sequence[str],
+        ends: tuple[str, str],
         command: Sequence[str],
         *,
         build: str | None,
@@ -44,7 +44,7 @@ class ClusterCommits:
         overlap: bool,
         say: Callable[[str], None],
     ) -> None:
-        _refuse_outside_content(repo, commits[0], commits[-1])
+        _refuse_outside_content(repo, *ends)
         self._runner, self._reading, self._say = runner, reading, say
         self._unbuilt: set[str] = set()
         self._last: str | None = None
@@ -62,14 +62,14 @@ class ClusterCommits:
             say(f"Workers are sent your {', '.join(names[:_NAMES_SHOWN])}{more}.")
         head = repo.resolve("HEAD")
         tags = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
-        refs = repo.git(*tags, f"--merged={commits[-1]}").splitlines()
+        refs = repo.git(*tags, f"--merged={ends[1]}").splitlines()
         shipment = _Shipment(
-            pack=_pack(repo, [head, commits[-1], *(ref.split()[0] for ref in refs)]),
+            pack=_pack(repo, [head, ends[1], *(ref.split()[0] for ref in refs)]),
             object_format=repo.git("rev-parse", "--show-object-format"),
             shallow=repo.shallow_commits,
             refs=refs,
             head=head,
-            ends=(commits[0], commits[-1]),
+            ends=ends,
             roots=spellings(repo),
             folder=repo.cwd.relative_to(repo.root),
             luggage=luggage,

@@ -14,9 +14,9 @@ from uuid import uuid4
 from noisect.errors import NoisectError
 from noisect.probes.cluster.connection import require_same_versions
 from noisect.probes.cluster.sites import (
-    Plan,
     Reply,
     Site,
+    SitePlan,
     close_site,
     open_site,
     perform,
@@ -38,7 +38,7 @@ class Dispatcher:
     `machine_file` is given, one worker runs everything, on the machine that the file records.
     """
 
-    def __init__(self, client: Any, plan: Plan, machine_file: Path | None = None) -> None:
+    def __init__(self, client: Any, plan: SitePlan, machine_file: Path | None = None) -> None:
         self.plan = plan
         self.held: dict[str, Collection[str]] = {}  # the versions that each worker has built
         self._client, self._machine_file = client, machine_file

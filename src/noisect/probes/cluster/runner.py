@@ -84,10 +84,4 @@ def _execute(
 
 
 def _run_listed(test: SubsetCommand, subset: Sequence[str], site: Site) -> Trial:
-    runner: Any = _InFolder(site)
-    return test.run(runner, site.directory, subset)
-
-
-class _InFolder:
-    def __init__(self, site: Site) -> None:
-        self.run = partial(site.runner.run, cwd=site.equipment)
+    return test.run(partial(site.runner.execute, cwd=site.equipment), site.directory, subset)

@@ -26,7 +26,7 @@ _sites: dict[str, "Site"] = {}
 
 
 @dataclass(frozen=True)
-class Plan:
+class SitePlan:
     """`equip` runs once on each worker, and gives what jobs find in `Site.equipment`."""
 
     equip: Callable[["Site"], Any]
@@ -46,7 +46,7 @@ class Reply:
 class Site:
     """Lasts until it is closed, or until the search has not been heard from for a while."""
 
-    def __init__(self, name: str, plan: Plan) -> None:
+    def __init__(self, name: str, plan: SitePlan) -> None:
         self._name, self._plan = name, plan
         self._equipping = threading.Lock()
         self._changed = threading.Condition()
@@ -110,7 +110,7 @@ class Site:
         self.cleanup.close()
 
 
-def open_site(name: str, plan: Plan) -> None:
+def open_site(name: str, plan: SitePlan) -> None:
     if name not in _sites:
         _sites[name] = Site(name, plan)
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from noisect.errors import InputError
-from noisect.probes.git.checkout.head import recover_head
 from noisect.probes.git.repository import GitError, Repository
 
 _UNSHALLOW = "Run `git fetch --unshallow` and try again."
@@ -29,19 +28,15 @@ def load_range(
     bad: str,
     paths: Sequence[str] = (),
     first_parent: bool = False,
-    *,
-    recover: bool = True,
 ) -> CommitRange:
     if not good:
         raise InputError("Name a commit from before the change with --good.")
-    # Another search may have moved HEAD, and with it the meaning of `--bad HEAD`.
-    notes = recover_head(repo, [bad, *good]) if recover else []
     tip = repo.resolve(bad)
     names = {repo.resolve(name): name for name in good}
     bases = {commit: _merge_bases(repo, commit, name, tip, bad) for commit, name in names.items()}
     ancestors = sorted(commit for commit in names if bases[commit] == [commit])
     start = _nearest(repo, {base for found in bases.values() for base in found}, tip)
-    notes += [
+    notes = [
         f"{names[commit]} is no ancestor of {bad}, so the search starts at their merge base, "
         f"{start[:12]}. If the symptom shows there too, then the branch of {names[commit]} "
         f"fixed it: find the fix with `noisect bisect --good {start[:12]} "

@@ -19,8 +19,6 @@ from noisect.probes.process.nanny import without_nanny_settings
 from noisect.probes.process.output import BoundedOutput, open_log
 from noisect.probes.process.processes import ProcessTrees
 from noisect.probes.process.replays import without_replays
-from noisect.probes.readers.readings import Reading
-from noisect.running.loop import Trial
 
 # A shutdown may signal the test a moment before it signals us.
 _SHUTDOWN_SECONDS = 0.25
@@ -49,12 +47,6 @@ class CommandRunner:
         self._lock = threading.Lock()
         self.stopped = threading.Event()
         self._running: set[int] = set()
-
-    def run(
-        self, argv: Sequence[str], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
-    ) -> Trial:
-        """Run one test. Its answer is True for a failure, False for a pass and otherwise None."""
-        return Reading().trial(self.execute(argv, cwd=cwd, env=env))
 
     def execute(
         self,
@@ -100,7 +92,7 @@ class CommandRunner:
         return Finished(argv, code, seconds, path, text, self._skip_timeouts, full)
 
     def stop(self) -> None:
-        """End the tests in flight and start no more. Their `run` calls raise CancelledError."""
+        """End the tests in flight and start no more. Their `execute` calls raise CancelledError."""
         with self._lock:
             self.stopped.set()
             for wake in self._running:

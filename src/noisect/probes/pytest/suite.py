@@ -21,7 +21,7 @@ _RERUN = "rerun"  # how pytest-rerunfailures reports a failure that it will try 
 Events = Mapping[str, list[list[Any]]]
 
 
-class Case(NamedTuple):
+class CollectedTest(NamedTuple):
     file: str
     place: str  # its function, and which of that function's cases it is
     nodeid: str
@@ -43,7 +43,9 @@ class Suite:
                 "After --, give a command that runs pytest on this machine, and that passes on "
                 "PYTHONPATH and PYTEST_ADDOPTS.",
             )
-        self._cases: dict[str, Case] = {name: Case(*rest) for name, *rest in events["test"]}
+        self._cases: dict[str, CollectedTest] = {
+            name: CollectedTest(*rest) for name, *rest in events["test"]
+        }
         self._files = list(dict.fromkeys([*events["files"][0], *self._files_of(self._cases)]))
         self.victim = self._named(victim, listing, events)
         with_tests = self._files_of(self._cases)

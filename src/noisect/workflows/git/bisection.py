@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 
 from noisect.errors import InputError
@@ -13,10 +12,12 @@ from noisect.probes.git.checkout.trees import git_bisect_home, position
 from noisect.probes.git.checkout.visiting import BISECTION_RECORD, Visitor
 from noisect.probes.git.history import CommitRange, load_range
 from noisect.probes.git.repository import Repository
+from noisect.running.descriptions import ChangeDescription, Json
 from noisect.running.journal import Journal, Record
 from noisect.searches.change.search import ChangeSearch
 from noisect.searches.change.skips import TRIES_IF_ERRATIC
-from noisect.workflows.git.state import UNTESTABLE, Answer, State, Step
+from noisect.workflows.git.state import UNTESTABLE, Answer, State, Undoable
+from noisect.workflows.lineage import Lineage
 
 
 def range_of(repo: Repository, state: State) -> CommitRange:
@@ -28,7 +29,7 @@ def range_of(repo: Repository, state: State) -> CommitRange:
             f"`git noisect start {new.upper()} {old.upper()}`, newer first, even to find a fix."
         )
     top = replace(repo, cwd=repo.root)
-    return load_range(top, state.good, state.bad, state.paths, state.first_parent, recover=False)
+    return load_range(top, state.good, state.bad, state.paths, state.first_parent)
 
 
 def mark_ends(state: State, new: bool, commits: Sequence[str]) -> None:
@@ -41,14 +42,69 @@ def mark_ends(state: State, new: bool, commits: Sequence[str]) -> None:
         raise InputError(f"The range has only one {state.term(True)} end. Name the newest commit.")
 
 
-class Bisection:
-    def __init__(self, repo: Repository, state: State, journal: Journal) -> None:
-        self.repo, self.state, self.journal = repo, state, journal
-        self.records = journal.records()
+class SavedBisection:
+    """A bisection that can only be read. `notes` are its journal's."""
+
+    def __init__(
+        self, repo: Repository, state: State, seed: int, records: list[Record], notes: Json
+    ) -> None:
+        self.repo, self.state, self.records, self.notes = repo, state, records, notes
+        self._seed = seed
+
+    @property
+    def lineage(self) -> Lineage:
+        return Lineage.of_commits(self.repo, self.span)
 
     @cached_property
     def span(self) -> CommitRange:
         return range_of(self.repo, self.state)
+
+    def require_range(self) -> None:
+        if not self.state.has_range:
+            raise InputError(self.what_is_missing())
+
+    def what_is_missing(self) -> str:
+        ends = ((False, self.state.good), (True, self.state.bad))
+        verbs = [f"`git noisect {self.state.term(new)} REV`" for new, known in ends if not known]
+        return f"The range is not set yet. Go on with {' and '.join(verbs)}."
+
+    def untestable(self) -> set[str]:
+        last = {record.key: record.answer for record in self.records}
+        return {commit for commit, answer in last.items() if answer == UNTESTABLE}
+
+    def evidence(self) -> list[Record]:
+        """The runs that count: those in the range, on commits that have not been given up."""
+        usable = set(self.span.commits) - self.untestable()
+        return [r for r in self.records if r.key in usable and r.answer != UNTESTABLE]
+
+    def outstanding(self) -> list[str]:
+        """The runs that `next` handed out and that have no answer yet."""
+        since = self.records[self.state.handed_out_at :]
+        left = Counter(self.state.handed_out) - Counter(record.key for record in since)
+        untestable = self.untestable()
+        return [commit for commit in left.elements() if commit not in untestable]
+
+    def search(self, runs: Sequence[Record]) -> ChangeSearch[str]:
+        """A search that knows which commits were given up, and has had these runs."""
+        search = ChangeDescription(
+            versions=self.span.commits,
+            parents=self.span.parents,
+            min_effect=self.state.min_effect,
+            confidence=self.state.confidence,
+        ).search(self._seed)
+        given_up = sorted(self.untestable().intersection(self.span.commits))
+        skips = [commit for commit in given_up for _ in range(TRIES_IF_ERRATIC)]
+        search.restore(((n, commit, None) for n, commit in enumerate(skips)), tested=False)
+        search.restore((n, run.key, run.answer) for n, run in enumerate(runs, len(skips)))
+        return search
+
+
+class Bisection(SavedBisection):
+    """One that holds its journal, and so can take answers and move the checkout."""
+
+    def __init__(self, repo: Repository, state: State, journal: Journal) -> None:
+        super().__init__(repo, state, journal.seed, journal.records(), journal.notes())
+        self.journal = journal
 
     @cached_property
     def visitor(self) -> Visitor:
@@ -62,20 +118,11 @@ class Bisection:
         """If so, HEAD and BISECT_HEAD are its own."""
         return git_bisect_home(self.repo) is not None
 
-    def require_range(self) -> None:
-        if not self.state.has_range:
-            raise InputError(self.what_is_missing())
-
-    def what_is_missing(self) -> str:
-        ends = ((False, self.state.good), (True, self.state.bad))
-        verbs = [f"`git noisect {self.state.term(new)} REV`" for new, known in ends if not known]
-        return f"The range is not set yet. Go on with {' and '.join(verbs)}."
-
-    def step(self, verb: str) -> Step:
+    def step(self, verb: str) -> Undoable:
         state = self.state
-        return Step(verb, len(self.records), state.bad, state.good, state.terms, state.command)
+        return Undoable(verb, len(self.records), state.bad, state.good, state.terms, state.command)
 
-    def take(self, step: Step, answers: Iterable[tuple[str, Answer]] = ()) -> None:
+    def take(self, step: Undoable, answers: Iterable[tuple[str, Answer]] = ()) -> None:
         self.state.steps.append(step)
         self.state.save(self.repo)
         self.add(answers)
@@ -105,38 +152,6 @@ class Bisection:
         lost = len(self.records) - kept
         del self.records[kept:]
         return verb, lost
-
-    def untestable(self) -> set[str]:
-        last = {record.key: record.answer for record in self.records}
-        return {commit for commit, answer in last.items() if answer == UNTESTABLE}
-
-    def evidence(self) -> list[Record]:
-        """The runs that count: those in the range, on commits that have not been given up."""
-        usable = set(self.span.commits) - self.untestable()
-        return [r for r in self.records if r.key in usable and r.answer != UNTESTABLE]
-
-    def outstanding(self) -> list[str]:
-        """The runs that `next` handed out and that have no answer yet."""
-        since = self.records[self.state.handed_out_at :]
-        left = Counter(self.state.handed_out) - Counter(record.key for record in since)
-        untestable = self.untestable()
-        return [commit for commit in left.elements() if commit not in untestable]
-
-    def search(self) -> ChangeSearch[str]:
-        search = ChangeSearch(
-            self.span.commits,
-            parents=self.span.parents,
-            min_effect=self.state.min_effect,
-            confidence=self.state.confidence,
-            seed=self.journal.seed,
-        )
-        runs = [(record.key, record.answer) for record in self.evidence()]
-        given_up = sorted(self.untestable().intersection(self.span.commits))
-        told = [(commit, None) for commit in given_up for _ in range(TRIES_IF_ERRATIC)] + runs
-        search.restore((number, commit, answer) for number, (commit, answer) in enumerate(told))
-        search.tests = len(runs)
-        search.switches = sum(a[0] != b[0] for a, b in pairwise(runs))
-        return search
 
 
 def _journal(repo: Repository, seed: int | None = None, restart: bool = False) -> Journal:

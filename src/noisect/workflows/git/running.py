@@ -10,15 +10,22 @@ from noisect.errors import InputError, SetupError
 from noisect.probes.git.checkout.in_place import checkout_environment
 from noisect.probes.git.checkout.watch import Watch
 from noisect.probes.process.command import CommandRunner
-from noisect.probes.process.leftovers import cleared, note_pointed_to
-from noisect.probes.process.pruning import LogPruner
+from noisect.probes.readers.readings import Reading
 from noisect.report.progress import progress_for, say
 from noisect.running.journal import Record
 from noisect.running.loop import Trial, run
 from noisect.searches.base import Question
 from noisect.workflows.git.bisection import Bisection
-from noisect.workflows.git.standing import Standing, go_to, mention_edits, require_no_git_bisect
+from noisect.workflows.git.standing import (
+    Standing,
+    go_to,
+    mention_edits,
+    require_no_git_bisect,
+    telling_log,
+)
 from noisect.workflows.idle import IdleWatch
+from noisect.workflows.leftovers import cleared, note_pointed_to
+from noisect.workflows.pruning import LogPruner
 from noisect.workflows.watching import ChangeWatch
 
 
@@ -45,7 +52,8 @@ def run_command(
             for commit in bisection.outstanding():
                 test(commit)
             standing = Standing(bisection)
-            _search(standing, test, bisection.evidence(), limits)
+            if not standing.decided:
+                _search(standing, test, bisection.evidence(), limits)
         except SetupError as error:
             raise SetupError(f"{error}\n`git noisect undo` takes back these runs.") from None
         except KeyboardInterrupt as interruption:
@@ -54,7 +62,7 @@ def run_command(
         finally:
             runner.stop()
     standing = Standing(bisection)
-    note_pointed_to(journal, standing.example())
+    note_pointed_to(journal, telling_log(bisection, standing))
     return standing
 
 
@@ -95,7 +103,7 @@ class _Tester:
             if watch:
                 watch.moved_to(commit)
             bisection.repo.cwd.mkdir(parents=True, exist_ok=True)
-        trial = self._runner.run(self._command, **self._where)
+        trial = Reading().trial(self._runner.execute(self._command, **self._where))
         if watch:
             watch.review("test", partial(self._runner.execute, self._command, **self._where))
         else:

@@ -1,49 +1,66 @@
 """Where a bisection stands: the verdict if it may be given, or else what to test."""
 
+import json
 import shlex
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
-
-import click
 
 from noisect.display.text import counted, printable
 from noisect.errors import InputError, NoisectError
 from noisect.probes.git.checkout.changes import uncommitted
-from noisect.probes.process.pruning import with_logs
 from noisect.report.base import as_json
-from noisect.report.change import ChangeReport, Description
+from noisect.report.change import ChangeReport
 from noisect.report.masking import Mask
 from noisect.report.progress import say
 from noisect.searches.base import Verdict
-from noisect.workflows.git.bisection import Bisection
+from noisect.workflows.git.bisection import Bisection, SavedBisection
+from noisect.workflows.pruning import with_logs
 
 POINTER = "BISECT_HEAD"
 GIT_BISECT_RUNS = (
     "`git bisect` is under way here, so HEAD and BISECT_HEAD are left to it. "
     "End it with `git bisect reset`, then go on with `git noisect next`."
 )
-_FAILURES_TO_WONDER = 5
+_FAILURES_TO_WONDER = 5  # With no pass among this many, the user may be leaving passes out.
+_WIDTH = 60  # With its label, a row then fits any terminal.
+_VERDICT_FIELDS = ("verdict", "culprit", "confidence", "candidates", "reason", "direction")
 
 
 class Standing:
-    def __init__(self, bisection: Bisection) -> None:
+    """A verdict that was printed stands for the same answers, even under a later rule."""
+
+    def __init__(self, bisection: SavedBisection) -> None:
         self._bisection = bisection
-        self.search = bisection.search()
+        self.search = bisection.search(bisection.evidence())
         self.outstanding = bisection.outstanding()
         command = shlex.join(bisection.state.command) or "by hand"
-        self.report = ChangeReport(self.search, self._describe, command, "commit")
+        self.report = ChangeReport(self.search, bisection.lineage.label, command, "commit")
         self.result = self.search.result
-        self._doubt = self._reason_to_wait()
-        if self._doubt:
-            self.result = replace(
-                self.result,
-                verdict=Verdict.UNDECIDED,
-                culprit=None,
-                direction=None,
-                reason=self._doubt,
-            )
+        self.doubt = self._reason_to_wait()
+        if self.doubt:
+            undecided: Any = {"verdict": Verdict.UNDECIDED, "culprit": None, "direction": None}
+            self.result = replace(self.result, **undecided, reason=self.doubt)
+        self._printed_words: str | None = None
+        printed = bisection.notes.get("printed")
+        if printed and printed["grounds"] == self._grounds() and not self.outstanding:
+            fields = printed["result"] | {"verdict": Verdict(printed["result"]["verdict"])}
+            if any(getattr(self.result, name) != value for name, value in fields.items()):
+                self.result, self._printed_words = replace(self.result, **fields), printed["words"]
         self.decided = self.result.verdict != Verdict.UNDECIDED
+
+    def words(self, output: Path | None = None) -> str:
+        return self._printed_words or self.report.words(self.result, output)
+
+    def as_note(self) -> dict[str, Any]:
+        """What the journal keeps of a verdict that has been printed."""
+        result = {name: getattr(self.result, name) for name in _VERDICT_FIELDS}
+        return {"grounds": self._grounds(), "result": result, "words": self.words()}
+
+    def _grounds(self) -> str:
+        state, answers = self._bisection.state, [r[1:3] for r in self._bisection.records]
+        return sha256(json.dumps([state.bad, state.good, answers]).encode()).hexdigest()
 
     def _reason_to_wait(self) -> str | None:
         # Failures tend to come back first, so a part of a batch is no fair sample of it.
@@ -70,48 +87,52 @@ class Standing:
         # With only failures on record, the old end is where a pass is likeliest.
         return commits or self._bisection.span.commits[:1]
 
-    def tell(self) -> None:
-        """Print the verdict, or a line on how far off it is."""
-        if self.decided:
-            words = self.report.words(self.result, self.example())
-            click.echo(printable(Mask(self._bisection.journal.directory).text(words)))
-            say("\n`git noisect reset` ends the bisection.")
-            return
-        if self.search.tests:
-            now = self.report.snapshot(width=60)
-            left = f"; about {now.tests_left:,} more" if now.tests_left else ""
-            say(f"{counted(self.search.tests, 'answer')}; {now.summary}{left}")
-        if self._doubt:
-            say(self._doubt)
 
-    def print_status(self) -> None:
-        if self.decided:
-            self.tell()
-            return
-        rows = [
-            ("Range", counted(len(self._bisection.span.commits) - 1, "commit")),
-            ("Answers", f"{self.search.tests:,}"),
-            ("Skipped", counted(len(self._bisection.untestable()), "commit")),
-            ("Awaited", counted(len(self.outstanding), "run")),
-            *self.report.snapshot(width=60).rows,
-        ]
-        click.echo(printable("\n".join(f"{label:<10}{text}" for label, text in rows)))
-        if self._doubt:
-            say(self._doubt)
+def tell(bisection: Bisection, standing: Standing) -> None:
+    """Print the verdict, or a line on how far off it is."""
+    if standing.decided:
+        words = standing.words(telling_log(bisection, standing))
+        print(printable(Mask(bisection.journal.directory).text(words)), flush=True)
+        bisection.journal.note(printed=standing.as_note())
+        say("\n`git noisect reset` ends the bisection.")
+        return
+    if standing.search.tests:
+        now = standing.report.snapshot(width=_WIDTH)
+        left = f"; about {now.tests_left:,} more" if now.tests_left else ""
+        say(f"{counted(standing.search.tests, 'answer')}; {now.summary}{left}")
+    if standing.doubt:
+        say(standing.doubt)
 
-    def print_json(self, **more: Any) -> None:
-        journal = self._bisection.journal
-        where = {"output": self.example(), "journal": journal.path, "seed": journal.seed}
-        click.echo(as_json(self.result, **where, **more))
 
-    def example(self) -> Path | None:
-        kept = with_logs(self._bisection.journal.directory, self._bisection.evidence())
-        logged = [record for record in kept if record.output]
-        example = self.report.example(self.result, logged)
-        return self._bisection.journal.directory / str(example.output) if example else None
+def print_status(bisection: Bisection, standing: Standing) -> None:
+    if standing.decided:
+        tell(bisection, standing)
+        return
+    rows = [
+        ("Range", counted(len(bisection.span.commits) - 1, "commit")),
+        ("Answers", f"{standing.search.tests:,}"),
+        ("Skipped", counted(len(bisection.untestable()), "commit")),
+        ("Awaited", counted(len(standing.outstanding), "run")),
+        *standing.report.snapshot(width=_WIDTH).rows,
+    ]
+    print(printable("\n".join(f"{label:<10}{text}" for label, text in rows)), flush=True)
+    if standing.doubt:
+        say(standing.doubt)
 
-    def _describe(self, commit: str) -> Description:
-        return Description.of_commit(self._bisection.repo.describe(commit))
+
+def print_json(bisection: Bisection, standing: Standing, **more: Any) -> None:
+    journal, output = bisection.journal, telling_log(bisection, standing)
+    where = {"output": output, "journal": journal.path, "seed": journal.seed}
+    print(as_json(standing.result, **where, **more), flush=True)
+    if standing.decided:
+        journal.note(printed=standing.as_note())
+
+
+def telling_log(bisection: Bisection, standing: Standing) -> Path | None:
+    directory = bisection.journal.directory
+    logged = [record for record in with_logs(directory, bisection.evidence()) if record.output]
+    example = standing.report.example(standing.result, logged)
+    return directory / str(example.output) if example else None
 
 
 def mention_edits(bisection: Bisection) -> None:
@@ -144,7 +165,7 @@ def advance(bisection: Bisection) -> str | None:
         say(bisection.what_is_missing())
         return None
     standing = Standing(bisection)
-    standing.tell()
+    tell(bisection, standing)
     if standing.decided:
         return None
     if bisection.git_bisect_runs:

@@ -15,7 +15,7 @@ UNTESTABLE = "untestable"  # The answer of a `skip`, which holds until the commi
 Answer = bool | str | None
 
 
-class Step(NamedTuple):
+class Undoable(NamedTuple):
     """One command that `undo` can take back, and how things stood before it."""
 
     verb: str
@@ -42,7 +42,7 @@ class State:
     command: list[str] = field(default_factory=list)  # what `run` ran
     handed_out: list[str] = field(default_factory=list)  # by `next`
     handed_out_at: int = 0  # the number of answers at that time
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Undoable] = field(default_factory=list)
 
     @property
     def has_range(self) -> bool:
@@ -77,7 +77,7 @@ class State:
             saved = dict(json.loads(file.read_bytes()))
             if (version := saved.pop("format")) != FORMAT:
                 raise ValueError(f"it has format {version}, and this noisect reads {FORMAT}")
-            steps = [Step(*step) for step in saved.pop("steps")]
+            steps = [Undoable(*step) for step in saved.pop("steps")]
             return cls(**saved, steps=steps)
         except (ValueError, TypeError, KeyError) as error:
             raise NoisectError(

@@ -13,7 +13,14 @@ from noisect.probes.git.repository import Repository
 from noisect.probes.git.revisions import commits_in, resolver
 from noisect.report.progress import say
 from noisect.workflows.git.bisection import Bisection, begin, mark_ends
-from noisect.workflows.git.standing import POINTER, advance, mention_edits
+from noisect.workflows.git.standing import (
+    POINTER,
+    Standing,
+    advance,
+    mention_edits,
+    print_json,
+    require_no_git_bisect,
+)
 from noisect.workflows.git.state import UNTESTABLE, Answer, State
 from noisect.workflows.git.transcript import Line
 
@@ -194,3 +201,28 @@ def _leave_for(bisection: Bisection, revision: str | None) -> None:
             f"{error}\nPut that right, or stay here with `git noisect reset HEAD`."
         ) from None
     say(f"Now at {target}.")
+
+
+def next_runs(bisection: Bisection, count: int | None, json: bool, forget: bool) -> None:
+    """Go to the commit to test; or with `count` or `json`, hand out runs and wait for them."""
+    bisection.require_range()
+    state = bisection.state
+    if forget:
+        state.handed_out = []
+        state.save(bisection.repo)
+    if count is None and not json:
+        require_no_git_bisect(bisection)
+        if commit := advance(bisection):
+            print(commit, flush=True)
+        return
+    standing = Standing(bisection)
+    commits = standing.to_try(count or 1)
+    state.handed_out = max(commits, standing.outstanding, key=len)
+    state.handed_out_at = len(bisection.records)
+    state.save(bisection.repo)
+    if json:
+        print_json(bisection, standing, next=commits)
+    elif commits:
+        print("\n".join(commits), flush=True)
+    else:
+        say("There is a verdict: `git noisect status` prints it.")

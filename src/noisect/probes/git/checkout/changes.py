@@ -17,7 +17,7 @@ _EMPTY_BLOBS = {hashlib.new(name, b"blob 0\0").hexdigest() for name in ("sha1", 
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """One path that differs from HEAD. An "added" one is staged, and HEAD does not have it.
 
     `only_in_index` says that the staged text is no longer that of the file.
@@ -61,30 +61,30 @@ def index_entries(tree: Repository) -> list[Entry]:
     return [Entry._make([*facts.split()[:3], name]) for facts, name in lines]
 
 
-def uncommitted(repo: Repository) -> list[Change]:
+def uncommitted(repo: Repository) -> list[FileChange]:
     """The changes in the checkout and in all of its submodules."""
     return [change for tree in all_trees(repo) for change in changes_in(tree, index_entries(tree))]
 
 
-def changes_in(tree: Repository, entries: Sequence[Entry]) -> list[Change]:
+def changes_in(tree: Repository, entries: Sequence[Entry]) -> list[FileChange]:
     return [*_shown_changes(tree), *hidden_edits(tree, entries)]
 
 
-def _shown_changes(tree: Repository) -> Iterator[Change]:
+def _shown_changes(tree: Repository) -> Iterator[FileChange]:
     # "dirty" overrides the user's settings: it shows a moved submodule, and does not look inside.
     status = tree.git("--no-optional-locks", "status", *_STATUS, "--ignore-submodules=dirty")
     for line in listed(status):
         if line.startswith("u "):  # A conflict.
-            yield Change(tree, line.split(" ", 10)[-1], "edited")
+            yield FileChange(tree, line.split(" ", 10)[-1], "edited")
         elif line.startswith("1 "):
             _, states, submodule, mode, _, mode_now, blob, _, name = line.split(" ", 8)
             if "A" in states or (states == ".D" and _was_only_announced(tree, name, blob)):
-                yield Change(tree, name, "added", only_in_index=states in ("AM", "AD", "AT"))
+                yield FileChange(tree, name, "added", only_in_index=states in ("AM", "AD", "AT"))
             elif submodule.startswith("S"):
-                yield Change(tree, name, "repinned")
+                yield FileChange(tree, name, "repinned")
             # A file that was committed with the wrong line endings is "modified" from the start.
             elif not (states == ".M" and mode == mode_now and _holds(tree.root / name, blob)):
-                yield Change(tree, name, "edited")
+                yield FileChange(tree, name, "edited")
 
 
 def _was_only_announced(tree: Repository, name: str, blob: str) -> bool:
@@ -92,7 +92,7 @@ def _was_only_announced(tree: Repository, name: str, blob: str) -> bool:
     return blob in _EMPTY_BLOBS and not tree.git("ls-tree", "HEAD", "--", f":(literal){name}")
 
 
-def hidden_edits(tree: Repository, entries: Sequence[Entry]) -> Iterator[Change]:
+def hidden_edits(tree: Repository, entries: Sequence[Entry]) -> Iterator[FileChange]:
     for tag, mode, blob, name in entries:
         skipped = tag in "Ss"
         if mode == SUBMODULE_MODE or not (skipped or tag.islower()):
@@ -102,7 +102,7 @@ def hidden_edits(tree: Repository, entries: Sequence[Entry]) -> Iterator[Change]
             continue  # A sparse checkout leaves its files out.
         # Filters and line endings can make the bytes differ where git sees no edit.
         if not path.is_file() or tree.git("hash-object", "--", name) != blob:
-            yield Change(tree, name, "skip-worktree" if skipped else "assume-unchanged")
+            yield FileChange(tree, name, "skip-worktree" if skipped else "assume-unchanged")
 
 
 def _holds(path: Path, blob: str) -> bool:

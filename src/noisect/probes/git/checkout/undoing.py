@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from noisect.probes.git.checkout.changes import Change, fingerprint
+from noisect.probes.git.checkout.changes import FileChange, fingerprint
 from noisect.probes.git.repository import Repository, git, neutral_environment
 from noisect.probes.git.staleness import outdate_products
 
@@ -18,7 +18,7 @@ _IDENTITY = ("-c", "user.name=noisect", "-c", "user.email=noisect@localhost")
 _FED_PATHS = ("--ignore-skip-worktree-bits", "--pathspec-from-file=-", "--pathspec-file-nul")
 
 
-def can_undo(edit: Change) -> bool:
+def can_undo(edit: FileChange) -> bool:
     """False if writing the file again would take the place of a folder, or of another file."""
     in_the_way = any(
         folder.is_symlink() or folder.is_file()
@@ -27,7 +27,7 @@ def can_undo(edit: Change) -> bool:
     return not in_the_way and (edit.path.is_symlink() or not edit.path.is_dir())
 
 
-def unstage(added: Sequence[Change]) -> None:
+def unstage(added: Sequence[FileChange]) -> None:
     """Make these files untracked again. They stay on disk."""
     for tree in {change.tree for change in added if change.only_in_index}:
         _keep_copy(tree, "")
@@ -35,13 +35,13 @@ def unstage(added: Sequence[Change]) -> None:
         tree.git("update-index", "--force-remove", "-z", "--stdin", feed=names)
 
 
-def discard(edits: Sequence[Change]) -> None:
+def discard(edits: Sequence[FileChange]) -> None:
     """Give these files their text from HEAD, in the index too."""
     _overwrite(edits, "checkout", "--quiet", *_FED_PATHS, "HEAD")
 
 
 @contextmanager
-def set_aside(edits: Sequence[Change]) -> Iterator[None]:
+def set_aside(edits: Sequence[FileChange]) -> Iterator[None]:
     """Undo edits for a while. Each comes back, byte for byte, unless its file changes meanwhile."""
     with tempfile.TemporaryDirectory(prefix="noisect-aside-") as folder:
         copies = {edit.path: Path(folder, str(number)) for number, edit in enumerate(edits)}
@@ -60,7 +60,7 @@ def set_aside(edits: Sequence[Change]) -> Iterator[None]:
                         shutil.copy(copy, path, follow_symlinks=False)
 
 
-def _overwrite(edits: Sequence[Change], *command: str) -> None:
+def _overwrite(edits: Sequence[FileChange], *command: str) -> None:
     for tree, names in _names_by_tree(edits).items():
         _keep_copy(tree, names)
         started = time.time()
@@ -68,7 +68,7 @@ def _overwrite(edits: Sequence[Change], *command: str) -> None:
         outdate_products(tree.root, started)
 
 
-def _names_by_tree(changes: Iterable[Change]) -> dict[Repository, str]:
+def _names_by_tree(changes: Iterable[FileChange]) -> dict[Repository, str]:
     """The names as git reads them under -z."""
     names: dict[Repository, list[str]] = {}
     for change in changes:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from noisect.errors import NoisectError
-from noisect.probes.git.checkout.changes import Change, changes_in, fingerprint, index_entries
+from noisect.probes.git.checkout.changes import FileChange, changes_in, fingerprint, index_entries
 from noisect.probes.git.checkout.trees import (
     OPERATIONS,
     SHORT,
@@ -73,7 +73,7 @@ class Watch:
         self._said_unstaged = False
 
     @property
-    def edits_by_tests(self) -> list[Change]:
+    def edits_by_tests(self) -> list[FileChange]:
         """Those that were there at the last look."""
         return [edit for path, edit in self._seen.edits.items() if self._is_tests(path)]
 

@@ -13,8 +13,8 @@ from noisect.errors import NoisectError
 from noisect.probes.git.repository import Repository
 from noisect.probes.process.logs import delete_logs, logs_in
 from noisect.probes.process.processes import ProcessTrees, has_tests
-from noisect.probes.process.pruning import TellingLogs
-from noisect.running.journal import Journal, read_journal
+from noisect.running.journal import FILE_NAME, Journal, read_journal
+from noisect.workflows.pruning import TellingLogs
 
 # Not the journal's lock: a search that found that one held by a sweep would be refused.
 _LOCK = "testing.lock"
@@ -103,7 +103,7 @@ def _unpruned(directory: Path) -> list[Path]:
 
 def _still_telling(directory: Path) -> set[Path]:
     """What a search that may yet be resumed will need for its verdict."""
-    saved = read_journal(directory / "journal.sqlite")
+    saved = read_journal(directory / FILE_NAME)
     return set() if saved.verdict else TellingLogs(saved.kind, directory, saved.records).paths()
 
 

@@ -1,0 +1,43 @@
+"""The versions that a bisection searches, be they commits or the values of a list."""
+
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Self
+
+from noisect.probes.git.hints import hinted
+from noisect.probes.git.history import CommitRange
+from noisect.probes.git.repository import Repository
+from noisect.report.change import Label
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """`versions` run from the good end to the bad. `hinted` gives those that a hint points at."""
+
+    versions: Sequence[str]
+    parents: Mapping[str, Iterable[str]] | None
+    noun: str
+    label: Callable[[str], Label]
+    hinted: Callable[[str], Container[str]]
+
+    @classmethod
+    def of_commits(cls, repo: Repository, span: CommitRange) -> Self:
+        label = cache(lambda commit: Label.of_commit(repo.describe(commit)))
+        return cls(span.commits, span.parents, "commit", label, partial(hinted, repo, span))
+
+    @classmethod
+    def of_values(cls, names: Sequence[str]) -> Self:
+        def hinted(hint: str) -> set[str]:
+            return {name for name in names if hint.casefold() in name.casefold()}
+
+        return cls(names, None, "value", lambda name: Label(name, [name]), hinted)
+
+    def suspects(self, hint: str) -> set[str]:
+        return set(filter(self.hinted(hint).__contains__, self.versions[1:])) if hint else set()
+
+    def weights(self, *groups: Container[str]) -> list[float] | None:
+        """For each version, the number of these groups that hold it. None if all are empty."""
+        if not any(groups):
+            return None
+        return [float(sum(version in group for group in groups)) for version in self.versions]
