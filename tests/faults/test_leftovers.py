@@ -10,10 +10,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from noisect.probes.process import pruning
 from noisect.probes.process.command import CommandRunner
 from noisect.running.journal import Record, read_journal
 from noisect.running.loop import Trial
+from noisect.workflows import pruning
 from noisect.workflows.leftovers import collection_folder
 from tests.faults.conftest import NOISECT
 from tests.trials import trial_of

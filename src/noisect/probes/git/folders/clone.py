@@ -122,7 +122,7 @@ class Clone:
                 origin = Origin(self._users_git_dir(name) or self._fetched(name))
                 self._submodules[name] = Clone(origin, users, self.path / name, self._kept)
             clone = self._submodules[name]
-            return clone._check_out_or_fetch(commit) if clone else []
+            return clone.check_out_or_fetch(commit) if clone else []
         except GitError as error:
             if users.is_dir() and not any(users.iterdir()):
                 return []  # The user does without it too.
@@ -131,7 +131,7 @@ class Clone:
                 f"{users}, and run the same command again.\n{error}"
             ) from None
 
-    def _check_out_or_fetch(self, commit: str) -> list[str]:
+    def check_out_or_fetch(self, commit: str) -> list[str]:
         try:
             return self.check_out(commit)
         except GitError:
