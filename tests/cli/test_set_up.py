@@ -85,6 +85,16 @@ def test_a_build_that_fails_at_both_ends_stops_at_once(project):
     assert "| no compiler" in errors
 
 
+def test_an_outage_of_the_build_loses_no_answers(project):
+    project.plant({}, {"bug": ""})
+    search = ["--build", 'test ! -e "$OUTSIDE"', "--", "test", "!", "-e", "bug"]
+    project.bisect("--budget=3", *search)
+    project.write({"../project-outside": ""})
+    assert "fails at both ends" in project.stops(*search)
+    project.write({"../project-outside": None})
+    assert "Resuming after 3" in project.finds(*search).stderr
+
+
 def test_resuming_tries_failed_builds_again(project):
     project.plant({}, {"bug": ""})
     build = 'test -e "$OUTSIDE" || git log -1 --format=%s | grep -qx -e Start -e c5'

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
-from noisect.errors import SetupError
+from noisect.errors import NoisectError, SetupError
 from noisect.probes.process.output import last_lines
 from noisect.running.loop import Trial
 
@@ -23,7 +23,7 @@ class CodeChecks(Protocol):
 
 
 class CheckedProbe:
-    """A probe of versions that raises SetupError if builds or tests cannot run at the `ends`, or
+    """A probe of versions that raises if builds or tests cannot run at the `ends`, or
     if `code` finds that they do not run the version's code.
     """
 
@@ -37,6 +37,7 @@ class CheckedProbe:
         self._probe, self._code, self._say = probe, code, say
         self._good, self._bad = ends
         self._lock = threading.Lock()
+        self._answered: set[str] = set()
         self._lapses: set[str] = set()
         self._asked = self._runs = self._failures = 0
         self._unrun_at_good: Trial | None = None
@@ -52,6 +53,7 @@ class CheckedProbe:
                 self._check_ends(version, trial)
                 self._lapses.add(trial.lapse)
             if trial.answer is not None:
+                self._answered.add(version)
                 self._runs += 1
                 self._failures += trial.answer is True
                 # An experiment shows something only if the test is able to pass.
@@ -86,26 +88,28 @@ class CheckedProbe:
         def at(end: str) -> Trial:
             return trial if end == version else self._probe(end)
 
-        bad = at(self._bad)
-        if bad.lapse == "unrun":
-            raise stopped(
-                "No test ran at the bad end.", bad.output, "Check the test's name and path."
-            )
-        if trial.lapse == "unbuilt" and bad.lapse == "unbuilt" == at(self._good).lapse:
-            advice = "Make --build work from a copy of the checkout, with nothing beside it."
-            raise stopped("The build fails at both ends of the range.", bad.output, advice)
-        if trial.lapse == "unrun" and (good := at(self._good)).lapse == "unrun":
+        # Neither is a SetupError: the cause may pass, and any answers so far still hold.
+        if trial.lapse == "unbuilt":
+            if (bad := at(self._bad)).lapse == "unbuilt" == at(self._good).lapse:
+                advice = "Make --build work from a copy of the checkout, with nothing beside it."
+                cause = "The build fails at both ends of the range."
+                raise NoisectError(quoting(cause, bad.output, advice))
+            return
+        if self._bad not in self._answered and (bad := at(self._bad)).lapse == "unrun":
+            advice = "Check the test's name and path."
+            raise NoisectError(quoting("No test ran at the bad end.", bad.output, advice))
+        if self._good not in self._answered and (good := at(self._good)).lapse == "unrun":
             self._unrun_at_good = good
             self._say("No test runs at the good end. Looking among the versions where one does.")
 
     def _look_for_cause(self) -> None:
-        if self._unrun_at_good:
-            raise stopped(
-                "No test runs at the good end, and no change shows where one does.",
-                self._unrun_at_good.output,
+        if self._unrun_at_good and self._good not in self._answered:
+            cause = "No test runs at the good end, and no change shows where one does."
+            advice = (
                 "If the test is newer than the bug, give every commit its file with --copy PATH. "
-                "Otherwise start from a later good end.",
+                "Otherwise start from a later good end."
             )
+            raise SetupError(quoting(cause, self._unrun_at_good.output, advice))
         if self._code and not self._doubted:
             self._doubted = True
             self._code.refuse_old_products(self._failure_rate())
@@ -114,9 +118,8 @@ class CheckedProbe:
                 self._say(f"{doubt} Going on, since changes to the tests themselves do show.")
 
 
-def stopped(cause: str, log: Path | None, advice: str) -> SetupError:
-    """An error that quotes the end of a run's output."""
+def quoting(cause: str, log: Path | None, advice: str) -> str:
+    """A message with the end of a run's output."""
     if log is None:
-        return SetupError(f"{cause} {advice}")
-    ending = last_lines(log, _LINES_SHOWN)
-    return SetupError(f"{cause}\n{ending}{advice}\nThe whole output is in {log}")
+        return f"{cause} {advice}"
+    return f"{cause}\n{last_lines(log, _LINES_SHOWN)}{advice}\nThe whole output is in {log}"

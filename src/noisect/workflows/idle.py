@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from noisect.probes.set_up import stopped
+from noisect.errors import SetupError
+from noisect.probes.set_up import quoting
 from noisect.running.journal import Record
 from noisect.running.loop import Trial
 
@@ -30,4 +31,4 @@ class IdleWatch:
     def require_a_test(self) -> None:
         if self._unrun and not self._has_run:
             advice = "Check the paths, names and filters in it, and what goes in place of any {}."
-            raise stopped("The command runs no test.", self._unrun[-1], advice)
+            raise SetupError(quoting("The command runs no test.", self._unrun[-1], advice))

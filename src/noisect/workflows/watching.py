@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from noisect.display.text import counted, duration
-from noisect.probes.set_up import CheckedProbe, stopped
+from noisect.errors import SetupError
+from noisect.probes.set_up import CheckedProbe, quoting
 from noisect.report.progress import say
 from noisect.running.journal import Record
 from noisect.running.loop import Trial
@@ -74,7 +75,7 @@ class FailureWatch(ABC):
         first, last = self.at_ends()
         if first.rate == last.rate:
             cause = f"The test failed in all {counted(self._failures, 'run')}, {self.first} too."
-            raise stopped(cause, self._failure_log, self.advice())
+            raise SetupError(quoting(cause, self._failure_log, self.advice()))
 
     def _mention(self, runs: int) -> None:
         left = max(passes_to_clear(self._confidence) - runs, 1)
