@@ -10,7 +10,7 @@ from noisect.probes.readers.readings import Reading
 from noisect.running.loop import Trial
 
 _UNREACHABLE = {255}  # as ssh exits
-_TIMES_KEPT = 64
+_TIMES_KEPT = 64  # few enough to follow a change, many to be steady
 
 
 class ArmProbe:

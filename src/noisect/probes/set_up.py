@@ -11,7 +11,7 @@ from noisect.running.loop import Trial
 
 # By this run, a test that tells the ends apart has usually begun to.
 _RUNS_TO_DOUBT = 30
-_LINES_SHOWN = 12
+_LINES_SHOWN = 12  # enough for the end of a traceback
 
 
 class CodeChecks(Protocol):

@@ -16,7 +16,7 @@ from noisect.running.loop import Trial
 _FILE = re.compile(r"(?<!\$)\{file\}")  # ${file} is the shell's
 _LONGEST_ARGUMENT = 128 * 1024 - 1  # Linux's MAX_ARG_STRLEN
 _MOST_BYTES = 6 * 1024 * 1024  # Linux's cap, whatever the stack limit
-_POINTER = 8
+_POINTER = 8  # bytes in argv for each word
 _HEADROOM = 8192  # for what a #! line or a wrapper adds
 
 Execute = Callable[[Sequence[str]], Finished]

@@ -15,7 +15,7 @@ from noisect.probes.process.finished import Finished
 from noisect.probes.readers.readings import Reading
 from noisect.running.loop import Trial
 
-_SWITCHES_KEPT, _TESTS_KEPT = 9, 64
+_SWITCHES_KEPT, _TESTS_KEPT = 9, 64  # few enough to follow a change, many to be steady
 # Spoiled code may hang where it would have failed. It gets this much longer than any real run.
 _PATIENCE_FACTOR, _PATIENCE_SECONDS = 3, 10
 

@@ -18,7 +18,7 @@ from noisect.searches.root.search import RootResult, RootSearch
 if TYPE_CHECKING:
     from distributed import Client
 
-_FIRST_BATCH = 8
+_FIRST_BATCH = 8  # points, so that the first calls are worth their overhead
 # A batch is this share of the tests so far, so few questions are chosen on stale answers.
 _BATCH_SHARE = 1 / 20
 

@@ -18,7 +18,7 @@ from noisect.stats.rates import Counts
 from noisect.stats.stopping import passes_to_clear
 
 _MOST_FAILURES = 20  # A test that passes one time in four has passed by then, 997 times in 1,000.
-_PASSES_TO_MENTION = 30
+_PASSES_TO_MENTION = 30  # A flake of 10% has shown by then, 19 times in 20.
 _CHANGE_SEEN = 0.02  # The chance of "no change", below which the set-up is not in doubt.
 
 

@@ -9,6 +9,7 @@ from operator import methodcaller
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from noisect.display.text import listing
 from noisect.errors import InputError, SetupError
 from noisect.probes.cluster.luggage import Luggage
 from noisect.probes.cluster.runner import ClusterRunner, SameFolder
@@ -23,8 +24,7 @@ from noisect.probes.scripts import script_digests
 from noisect.probes.versions import VersionProbe
 from noisect.running.loop import Trial
 
-_MOST_BYTES = 2 << 30
-_NAMES_SHOWN = 5
+_MOST_BYTES = 2 << 30  # It is held in memory, here and on each worker.
 
 
 class ClusterCommits:
@@ -58,8 +58,7 @@ class ClusterCommits:
         }
         luggage = Luggage.pack(repo, words, pinned)
         if names := sorted(map(str, luggage.files)):
-            more = f" and {len(names) - _NAMES_SHOWN:,} more" * (len(names) > _NAMES_SHOWN)
-            say(f"Workers are sent your {', '.join(names[:_NAMES_SHOWN])}{more}.")
+            say(f"Workers are sent your {listing(names)}.")
         head = repo.resolve("HEAD")
         tags = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
         refs = repo.git(*tags, f"--merged={ends[1]}").splitlines()

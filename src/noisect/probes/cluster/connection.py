@@ -12,7 +12,7 @@ from typing import Any
 from noisect.errors import NoisectError
 from noisect.probes.cluster.greeting import protocol_at
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 10  # A scheduler answers at once; Dask would wait for 30.
 _MUST_AGREE = {"python": "Python", "dask": "Dask", "distributed": "Dask", "noisect": "noisect"}
 _GIVE_ADDRESS = "Give the address that `dask scheduler` printed, such as tcp://HOST:8786."
 _GIVE_CERTIFICATES = (

@@ -24,10 +24,10 @@ from noisect.probes.cluster.sites import (
     site_names,
 )
 
-_POLL_SECONDS = 0.25
-_RENEW_SECONDS = 30
-_PATIENCE_SECONDS = 60
-_MOST_TRIES = 5
+_POLL_SECONDS = 0.25  # how soon a lost worker is noticed
+_RENEW_SECONDS = 30  # a tenth of a site's lease
+_PATIENCE_SECONDS = 60  # time for a worker to be restarted
+_MOST_TRIES = 5  # More lost workers than this is the test's doing.
 _GO_ON = "then run the same command to go on: the answers so far are kept."
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 _GREETING_SECONDS = 2  # A scheduler speaks first, at once, unless it is busy or waits for TLS.
-_ANSWER_SECONDS = 10
+_ANSWER_SECONDS = 10  # as long as we wait to connect
 _IN_DASKS_GREETING = b"pickle-protocol"
 
 

@@ -21,7 +21,7 @@ from noisect.probes.process.logs import delete_logs
 from noisect.probes.process.processes import ProcessTrees
 
 _PREFIX = "noisect-site-"
-_LEASE_SECONDS = 300
+_LEASE_SECONDS = 300  # It outlasts a break in the network, but not a killed search.
 _sites: dict[str, "Site"] = {}
 
 

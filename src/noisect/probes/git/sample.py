@@ -22,7 +22,7 @@ assert unique(["red", "green", "red"]) == ["red", "green"]
 """
 _TOPICS = ("parser", "cache", "export", "search", "logging", "themes")
 _STEPS = ("Add", "Extend", "Document", "Tidy", "Speed up", "Simplify")
-_START = 1_700_000_000
+_START = 1_700_000_000  # Any fixed date, so that the sample looks the same.
 
 
 class _History:

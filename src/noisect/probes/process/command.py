@@ -22,7 +22,7 @@ from noisect.probes.process.replays import without_replays
 
 # A shutdown may signal the test a moment before it signals us.
 _SHUTDOWN_SECONDS = 0.25
-_CHUNK = 1 << 16
+_CHUNK = 1 << 16  # what a pipe holds by default
 
 
 class CommandRunner:

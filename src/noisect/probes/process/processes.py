@@ -14,7 +14,7 @@ import psutil
 _GONE = (psutil.Error, OSError)
 _NOTES = "running"
 _KERNEL_SESSION = 0
-_EXEC_MILLISECONDS = 100
+_EXEC_MILLISECONDS = 100  # far longer than an exec takes
 
 
 class ProcessTrees:

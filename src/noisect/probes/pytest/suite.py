@@ -15,7 +15,7 @@ from noisect.probes.process.finished import Finished
 from noisect.running.loop import Trial
 
 _PLUGIN = Path(__file__).with_name("plugin")
-_MOST_CRASHES = 10
+_MOST_CRASHES = 10  # Each costs another run of the subset.
 _RERUN = "rerun"  # how pytest-rerunfailures reports a failure that it will try again
 
 Events = Mapping[str, list[list[Any]]]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from noisect.display.text import listing
 from noisect.errors import NoisectError
 from noisect.probes.git.checkout.changes import FileChange, changes_in, fingerprint, index_entries
 from noisect.probes.git.checkout.trees import (
@@ -165,8 +166,7 @@ class Watch:
 
     def _names(self, paths: Collection[Path]) -> str:
         names = sorted(str(path.relative_to(self._repo.root)) for path in paths)
-        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-        return ", ".join(names[:_NAMES_SHOWN]) + more
+        return listing(names, _NAMES_SHOWN)
 
 
 def _newest_stash(tree: Repository) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from threading import Event
 
+from noisect.display.text import listing
 from noisect.errors import InputError
 from noisect.probes.git.folders import import_hook
 from noisect.probes.git.folders.clone import Origin
@@ -17,7 +18,6 @@ from noisect.probes.git.repository import Repository, listed, neutral_environmen
 from noisect.probes.places import Place, in_shell
 from noisect.probes.scripts import digests, is_script, is_shell, named, reached, text_of
 
-_NAMES_SHOWN = 5
 _LARGEST_INPUT = 16 << 20  # Anything larger is slow to digest, and seldom edited by hand.
 # Where an environment or a build folder records the path by which it knows the checkout.
 _RECORDS = ("bin/activate", "CMakeCache.txt", "config.status", "Makefile", ".modules.yaml")
@@ -132,9 +132,7 @@ def input_digests(
 
 
 def _names(paths: Iterable[Path], repo: Repository) -> str:
-    names = sorted(str(path.relative_to(repo.root)) for path in paths)
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    return listing(sorted(str(path.relative_to(repo.root)) for path in paths))
 
 
 def _refuse_if_it_returns(script: Path, repo: Repository) -> None:

@@ -28,7 +28,7 @@ _MANAGERS = (  # a file, a word in it, and the command that prints the environme
 _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _INSTALLS = re.compile(r"\b(pip3?|install|develop)\b")
 _FIRST_LINE = 256  # Linux reads no more of a #! line.
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 60  # for a tool that should answer in one
 
 
 class Environments:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from threading import Event
 
+from noisect.display.text import listing
 from noisect.errors import InputError, NoisectError
 from noisect.probes.git.access import reads_show
 from noisect.probes.git.folders.copying import Copier, walk
@@ -24,7 +25,7 @@ _LIGHT, _ALL_LIGHT = 16 << 20, 64 << 20
 # Where stand-ins cannot work, this much is copied on the chance that it is needed.
 _ON_THE_CHANCE = 4 << 30
 _LARGEST_ENTRY = 50 << 30  # Minutes of copying, for each job.
-_MOST_KEPT = 1000
+_MOST_KEPT = 1000  # lines in an ignore file, beyond which git slows down
 _BUILD_FOLDERS = {"build", "_build", "dist", "obj", "out", "target"}
 _BUILD_FILES = ("CACHEDIR.TAG", "CMakeCache.txt", "build.ninja", "config.status")
 
@@ -155,8 +156,7 @@ class Furnishing:
     def _bring(self, entries: set[Path]) -> None:
         if entries:
             self._untracked.deferred -= entries
-            names = ", ".join(sorted(map(str, entries))[:3])
-            raise Redo(f"Copying {names}{' and more' * (len(entries) > 3)} to the test folder.")
+            raise Redo(f"Copying {listing(sorted(entries))} to the test folder.")
 
     def _pin(self) -> list[str]:
         targets = []
