@@ -32,12 +32,13 @@ def test_stdin(monkeypatch):
         (b"# nothing\n", "no names"),
         (b"a\ncaf\xe9\n", "line 2, is not UTF-8"),
         ("a\nb".encode("utf-16-le"), "control character"),
+        ("café\n".encode() + "thé\n".encode("cp1252"), "line 2, is not UTF-8"),
         (b"a" * 9000, "one name a line"),
         (b"\n" * 10_001, "is over"),
         (b"a\nb\nc\nd\n", "more than 3 names"),
         (None, "No such file"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_list_is_explained(tmp_path, monkeypatch, data, message):
     monkeypatch.setattr(lists, "MOST_BYTES", 10_000)

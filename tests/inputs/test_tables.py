@@ -39,6 +39,7 @@ def column(heading, *texts, separator=","):
         CLEAN.replace("1200.25", '"1,200.25"'),
         "Latency, by host\n\n" + CLEAN.replace("host,ms", " HOST , Ms").replace("\n", "\r\n,\r\n"),
         CLEAN + "Total,1204.75\n",
+        f"```csv\n{CLEAN}```\n",
         CLEAN.replace("café", "host,ms\ncafé"),
         '{"host": "007", "ms": 1.5}\n\n{"MS": "1200.25", "Host": 1234e56}\n'
         + json.dumps({"host": "café €", "ms": 3}),

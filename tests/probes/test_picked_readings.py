@@ -52,3 +52,27 @@ def test_only_a_matching_failure_counts(tmp_path):
     assert answer(1, "no disk", mismatch_passes=True) is False
     with pytest.raises(NoisectError, match="print less"):
         answer(1, "x" * (2**20 + 40))
+
+
+@pytest.mark.parametrize(
+    ("path", "document"),
+    [
+        *((path, '{"a": {"b c": 7}}') for path in ['a["b c"]', "a.b c", "a[b c]", "$.a.'b c'"]),
+        ("a-b.c", '{"a-b": {"c": 7}}'),
+        ("[-1]", "[1, 7]"),
+        ("a.0.007", '{"a": {"0": {"007": "7"}}}'),
+        ('["p99.9"]', '{"p99": {"9": 1}, "p99.9": 7}'),
+        ('["f[int]"]["it\'s"]', '{"f[int]": {"it\'s": 7}}'),
+        (r'["say \"hi\""]', r'{"say \"hi\"": 7}'),
+        ("[?@.name == 'b'].ms", '[{"name": "a", "ms": 1}, {"name": "b", "ms": 7}]'),
+    ],
+)
+def test_a_json_path_reaches_any_key(path, document):
+    assert json_number(path, document) == 7
+
+
+def test_a_json_path_must_pick_one_number():
+    with pytest.raises(InputError, match="one finite number"):
+        json_number("[?@.ms > 0].ms", '[{"ms": 1}, {"ms": 7}]')
+    with pytest.raises(InputError, match="is not a JSON path"):
+        Reading("metric", json_path="[?@.ms >]")

@@ -11,16 +11,15 @@ from rich.console import Console
 from noisect import ChangeSearch, Verdict
 from noisect.display.text import chance, printable
 from noisect.report.base import as_json
-from noisect.report.change import ChangeReport, Label
-from noisect.report.live import LiveProgress
-from noisect.report.progress import progress_for
+from noisect.report.change import Caption, ChangeReport
+from noisect.report.progress import LiveProgress, progress_for
 from noisect.running.journal import Record
 from noisect.running.loop import run
 from noisect.stats.rates import Counts
 
 
 def describe(version):
-    return Label(f"v{version} [bold]\x1b]0;title\x07", [f"version {version}"])
+    return Caption(f"v{version} [bold]\x1b]0;title\x07", [f"version {version}"])
 
 
 def searched(probe):

@@ -60,3 +60,18 @@ def test_thin_and_unread_arms():
     assert (unread.verdict, unread.unreachable) == ("ambiguous", ["0"])
     with pytest.raises(InputError, match="at least 3 arms"):
         judge(full[:2])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"worse": "lower", "tolerance": 1.2, "min_effect": 1.5}, "below 1"),  # cleared the low arm
+        ({"worse": "either", "min_effect": 1}, "below 1"),
+        ({"tolerance": 0.3}, "must be the larger"),
+        ({"worse": "slower"}, "worse must be"),
+        ({"confidence": 95}, "confidence must be"),
+    ],
+)
+def test_settings_that_a_live_search_refuses_are_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        judge([np.ones(20), *[np.full(20, 100.0)] * 4], **settings)

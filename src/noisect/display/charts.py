@@ -8,12 +8,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from noisect.display.text import printable
+from noisect.display.text import printable, spark
 
 COOL, WARM = "#3b7dc4", "#d9622b"
-_SPARKS = "▁▂▃▄▅▆▇█"
-_TEXT_COLUMNS, _TEXT_BAR = 48, 20
-_MOST_DOTS = 2000
+_TEXT_COLUMNS, _TEXT_BAR = 48, 20  # These leave room for figures on a line of 80.
+_MOST_DOTS = 2000  # More would only overlap, and swell the page.
+_THINNEST_BAND = 0.004  # of the plot's width, so that a narrow interval still shows
+_COLUMN_FILL = 0.9  # The rest is the gap between columns.
+_TICK_STEPS = 4  # At most about this many, so that their labels stay apart.
+# Values closer than this share, or than the tiniest span, differ by rounding and get no ticks.
+_ROUNDING, _TINIEST_SPAN = 1e-9, 1e-12
 
 
 def escaped(text: object) -> str:
@@ -90,7 +94,7 @@ class Plot:
 
         parts = []
         if self.band:
-            left, width = self.band[0], max(self.band[1] - self.band[0], 0.004)
+            left, width = self.band[0], max(self.band[1] - self.band[0], _THINNEST_BAND)
             parts.append(
                 f'<rect x="{left:.2%}" width="{width:.2%}" height="100%" fill="{WARM}" '
                 'opacity=".3"/>'
@@ -117,7 +121,7 @@ class Plot:
                 )
             elif self.style == "columns":
                 parts.append(
-                    f'<rect x="{x:.2%}" y="{top:.2f}%" width="{0.9 / len(points):.2%}" '
+                    f'<rect x="{x:.2%}" y="{top:.2f}%" width="{_COLUMN_FILL / len(points):.2%}" '
                     f'height="{100 - top:.2f}%" fill="{colour}"/>'
                 )
             elif at:
@@ -145,11 +149,11 @@ class Plot:
                 here = columns == column
                 mean = np.average(ys[here], weights=runs[here])
                 heights[column] = mean if self.style == "dots" else ys[here].max()
-        steps = (heights - ticks[0]) / (ticks[-1] - ticks[0]) * (len(_SPARKS) - 1)
-        spark = "".join(" " if math.isnan(step) else _SPARKS[round(step)] for step in steps)
+        shares = (heights - ticks[0]) / (ticks[-1] - ticks[0])
+        sparks = "".join(" " if math.isnan(share) else spark(share) for share in shares)
         scale = f"▁ {self._figure(ticks[0])}, █ {self._figure(ticks[-1])}"
         left, right = self.ends
-        return f"{spark}  {scale}\n{left} {right:>{max(_TEXT_COLUMNS - len(left) - 1, 1)}}"
+        return f"{sparks}  {scale}\n{left} {right:>{max(_TEXT_COLUMNS - len(left) - 1, 1)}}"
 
     def _finite(self) -> list[Point]:
         return [point for point in self.points if math.isfinite(point.y)]
@@ -163,11 +167,14 @@ class Plot:
         values += [] if self.level is None else [self.level]
         values += [0] if self.style != "dots" or self.unit == "%" else []
         low, high = min(values), max(values)
-        rough = max((high - low) or abs(high) or 1, 1e-9 * abs(high), 1e-12) / 4
+        rough = (
+            max((high - low) or abs(high) or 1, _ROUNDING * abs(high), _TINIEST_SPAN) / _TICK_STEPS
+        )
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * times for times in (1, 2, 2.5, 5, 10, 20) if power * times >= rough)
         first = math.floor(low / step)
-        return [step * n for n in range(first, max(math.ceil(high / step - 1e-9), first + 1) + 1)]
+        last = max(math.ceil(high / step - _ROUNDING), first + 1)
+        return [step * n for n in range(first, last + 1)]
 
 
 Chart = Bars | Plot

@@ -2,12 +2,17 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from noisect.stats.rates import Counts
 
 LISTED = 10  # More names than this are not read, and --json has them all.
+SUSPECTS = 3  # The leader, and enough of its rivals to show how far it leads.
+_SPARKS = "▁▂▃▄▅▆▇█"
 NOT_REPRODUCED = "Not reproduced"  # The headline of `none`, if the symptom never showed.
+_LABEL_COLUMNS = len("Confidence: ")  # at least, so that the tables of one verdict line up
+_ROUNDING = 1e-9  # keeps a product such as 949.9999999999999 from being rounded down
 # Control codes, line and direction overrides, and bytes that were not text.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -27,12 +32,41 @@ def listing(names: Sequence[object], most: int = LISTED) -> str:
     return ", ".join(map(str, names[:most])) + more
 
 
+def listed_lines(
+    names: Sequence[Any], line: Callable[[Any], str] = str, last: int = 0
+) -> list[str]:
+    """Names one a line, with a count of those that do not fit. The `last` few are always shown."""
+    if len(names) <= LISTED:
+        return [f"    {line(name)}" for name in names]
+    gap = f"    ... {len(names) - LISTED:,} more, all listed by --json"
+    head, tail = names[: LISTED - last], names[len(names) - last :]
+    return [*listed_lines(head, line), gap, *listed_lines(tail, line)]
+
+
+def facts_table(facts: Mapping[str, object]) -> list[str]:
+    """A line for each fact that is not false or empty, with the values in a column."""
+    shown = {f"{label}: ": fact for label, fact in facts.items() if fact}
+    width = max([_LABEL_COLUMNS, *map(len, shown)])
+    return [f"{label:<{width}}{fact}" for label, fact in shown.items()]
+
+
+def with_facts(lines: Sequence[str], facts: Mapping[str, object]) -> str:
+    """The layout of every verdict: its words, an empty line, and a table of facts."""
+    return "\n".join([*lines, "", *facts_table(facts)])
+
+
+def spark(height: float) -> str:
+    """A bar one character wide, for a height from 0 to 1."""
+    return _SPARKS[round(min(max(height, 0), 1) * (len(_SPARKS) - 1))]
+
+
 def chance(probability: float) -> str:
     """A percentage that is rounded down, and so never claims too much, least of all 100%."""
-    return f"{min(math.floor(probability * 1000 + 1e-9), 999) / 10:.1f}%"
+    return f"{min(math.floor(probability * 1000 + _ROUNDING), 999) / 10:.1f}%"
 
 
 def rate(share: float) -> str:
+    """A percentage, with a decimal where a whole one would hide that it is near 0 or 100."""
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
 
 

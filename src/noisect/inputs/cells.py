@@ -10,6 +10,7 @@ PASS_HEADINGS = ["passed", "pass", "success", "succeeded", "ok"]
 FAILURE_HEADINGS = ["failed", "fail", "failure", "error"]
 EXIT_HEADINGS = ["exit code", "exit status", "exit", "return code"]
 
+_EXIT_SKIP = "125"  # as for git bisect run
 _PASSES = {*PASS_HEADINGS, "passing", "successful", "good", "green"}
 _FAILURES = {*FAILURE_HEADINGS, "failing", "errored", "bad", "red", "timeout", "timedout"}
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "skip", "skipped", "cancelled"}
@@ -62,7 +63,7 @@ def _outcome(cell: str, column: Column) -> float:
     if word in _PASSES or word in _FAILURES:
         return float(word in _FAILURES)
     if word.isdecimal() and heading in map(plain_heading, EXIT_HEADINGS):
-        return math.nan if word == "125" else float(bool(word.strip("0")))
+        return math.nan if word == _EXIT_SKIP else float(bool(word.strip("0")))
     if word not in _TRUTHS or cell.startswith("-"):
         raise column.fault(cell, "is not an outcome. Write pass or fail, or leave it empty.")
     if heading not in PASS_HEADINGS + FAILURE_HEADINGS:

@@ -22,7 +22,7 @@ else:
 Tag = ExifTags.Base
 Pixels = NDArray[Any]
 
-MOST_PIXELS = 160_000_000
+MOST_PIXELS = 160_000_000  # just under the size at which Pillow refuses a file
 _FORMATS = ["PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP"]
 _TOO_LARGE = (
     f"has more than {MOST_PIXELS // 10**6} million pixels, which is the limit. "
@@ -30,6 +30,8 @@ _TOO_LARGE = (
 )
 _TIFF_STARTS = [b"II*\0", b"MM\0*", b"II+\0"]
 _TIFF_INVERTED, _TIFF_GREY, _TIFF_RGB = 0, 1, 2
+_TIFF_PLANES = 2
+_PNG_DEPTH_AT = 24  # the byte of the header that gives the bits of a sample
 
 
 def read_image(path: str | os.PathLike[str]) -> Pixels:
@@ -37,6 +39,15 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
 
     Grey is (height, width) and colour (height, width, 3), in RGB order. If any pixel is
     transparent, the array is RGBA. Samples keep their depth; 1-bit ones become 0 and 255.
+
+    Args:
+        path: The file. Its content tells its format, not its name.
+
+    >>> from tempfile import NamedTemporaryFile
+    >>> with NamedTemporaryFile(suffix=".png") as file:
+    ...     Image.new("RGB", (3, 2)).save(file.name)
+    ...     read_image(file.name).shape
+    (2, 3, 3)
     """
     try:
         file = Path(path).open("rb")  # noqa: SIM115
@@ -83,7 +94,7 @@ def _decode(file: BinaryIO) -> Pixels:
         _check_size(*picture.size)
         picture.load()  # likewise, and it takes the tag away
         orientation = picture.getexif().get(Tag.Orientation)
-        deep = picture.format == "PNG" and header[24] == 16 and picture.mode != "I;16"
+        deep = picture.format == "PNG" and header[_PNG_DEPTH_AT] == 16 and picture.mode != "I;16"
         return _upright(_decode_deep(file) if deep else _samples(picture), orientation)
 
 
@@ -97,7 +108,7 @@ def _is_deep_tiff(file: BinaryIO, header: bytes) -> bool:
     tags.load(file)
     _check_size(tags.get(Tag.ImageWidth, 0), tags.get(Tag.ImageLength, 0))
     bits, colours = tags.get(Tag.BitsPerSample, (1,))[0], tags.get(Tag.PhotometricInterpretation)
-    planes = colours == _TIFF_RGB and tags.get(Tag.PlanarConfiguration) == 2
+    planes = colours == _TIFF_RGB and tags.get(Tag.PlanarConfiguration) == _TIFF_PLANES
     if bits > 8 and (planes or colours == _TIFF_INVERTED):  # both libraries misread these
         layout = "a plane for each colour" if planes else "white as zero"
         raise InputError(f"is a {bits}-bit TIFF with {layout}, which is not read. Save it as PNG.")

@@ -1,12 +1,11 @@
 """Reading a list of names, one a line. Every command reads its lists here."""
 
-import codecs
 import re
-import sys
-from pathlib import Path
 
 from noisect.errors import InputError
+from noisect.inputs.files import UNICODE, decode, read_bytes
 
+# Far beyond any real list, so that a wrong file is refused before it fills the memory.
 MOST_BYTES = 64 * 1024 * 1024
 MOST_NAMES = 1_000_000
 LONGEST_NAME = 8192
@@ -41,22 +40,12 @@ def read_list(source: str) -> list[str]:
 
 
 def _text(source: str, label: str) -> str:
-    try:
-        if source == "-":
-            data = sys.stdin.buffer.read(MOST_BYTES + 1)
-        else:
-            with Path(source).open("rb") as file:
-                data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {source}: {error.strerror}. Give a file with one name a line, or - to "
-            "read the names from stdin."
-        ) from error
+    wanted = "a file with one name a line, or - to read the names from stdin"
+    data = read_bytes(source, MOST_BYTES + 1, wanted)
     if len(data) > MOST_BYTES:
         raise InputError(f"{label} is over {MOST_BYTES >> 20} MiB. Check that it is the list.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{label}, line {line:,}, is not UTF-8. Save it as UTF-8.") from error
+    # Names go into commands, so a code page, which can only be guessed, is refused.
+    if (text := decode(data, UNICODE)) is None:
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise InputError(f"{label}, line {line:,}, is not UTF-8. Save it as UTF-8.")
+    return text

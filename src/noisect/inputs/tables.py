@@ -3,28 +3,27 @@
 import csv
 import io
 import json
-import math
 import re
-import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
-from charset_normalizer import from_bytes
-
 from noisect.errors import InputError
+from noisect.inputs.files import UNICODE, decode, read_bytes
 
+# A table is held in memory whole.
 MOST_BYTES = 1 << 30
 MOST_ROWS = 10_000_000
-_HEADER_WITHIN = 100
+_HEADER_WITHIN = 100  # rows, which leaves room for a title and notes
+_SNIFFED = 4096  # characters of the header; the sniffer is slow on a long line
 _SEPARATORS = "\t;,|"
-_FOOTERS = {"total", "grand total", "sum", "average", "mean"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# A last row of totals, or the fence that closes a table copied from Markdown.
+_FOOTERS = {"total", "grand total", "sum", "average", "mean", "```"}
+_ENCODINGS = (*UNICODE, "cp1252")  # Excel saves CSV in the code page of Windows.
 
 Rows = Iterator[tuple[int, Sequence[str]]]
 
@@ -62,13 +61,12 @@ def plain_heading(heading: str) -> str:
 def read_table(source: str, names: Wanted, results: Wanted) -> tuple[Column, Column]:
     """A column of names and one of results from the file `source`, or from stdin if it is `-`."""
     label = "The table on stdin" if source == "-" else source
-    data = _bytes(source)
+    data = read_bytes(source, MOST_BYTES + 1, "a CSV, TSV, JSON Lines or xlsx file")
+    if len(data) > MOST_BYTES:
+        raise InputError(f"{label} is over {MOST_BYTES >> 30} GiB. Keep only the latest rows.")
     if data.startswith(b"PK\x03\x04"):
         return _workbook(data, label, names, results)
-    # A table is no prose, so the order of the encodings decides and not how the text looks.
-    fitting = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    decoded = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if decoded is None or "\0" in (text := str(decoded)):
+    if (text := decode(data, _ENCODINGS)) is None or "\0" in text:
         raise InputError(f"{label} is not a table. Save it as CSV in UTF-8, or as xlsx.")
     lines = io.StringIO(text, newline="")
     top = list(islice(lines, _HEADER_WITHIN))
@@ -84,19 +82,6 @@ def read_table(source: str, names: Wanted, results: Wanted) -> tuple[Column, Col
         ) from error
 
 
-def _bytes(source: str) -> bytes:
-    try:
-        with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {source}: {error.strerror}. Give a CSV, TSV, JSON Lines or xlsx file."
-        ) from error
-    if len(data) > MOST_BYTES:
-        raise InputError(f"{source} is over {MOST_BYTES >> 30} GiB. Keep only the latest rows.")
-    return data
-
-
 def _separator(top: list[str], *wanted: Wanted) -> str:
     """Only the header is sniffed, since titles and decimal commas would mislead."""
 
@@ -107,20 +92,20 @@ def _separator(top: list[str], *wanted: Wanted) -> str:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
-        return sniffer.sniff(max(top, key=likeness, default="")[:4096], _SEPARATORS).delimiter
+        return sniffer.sniff(max(top, key=likeness, default="")[:_SNIFFED], _SEPARATORS).delimiter
     except csv.Error:
         return ","
 
 
 def _objects(lines: Iterable[str], label: str, *wanted: Wanted) -> Rows:
     """JSON Lines as a header and rows. Numbers keep their spelling, since 1234e56 may be a name."""
-    decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).raw_decode
+    parse = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).raw_decode
     layouts: dict[tuple[str, ...], list[str]] = {}
     for number, line in enumerate(lines, 1):
         if not (line := line.strip()):
             continue
         try:
-            record, end = decode(line)
+            record, end = parse(line)
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict) or end < len(line):

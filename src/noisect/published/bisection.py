@@ -10,15 +10,32 @@ from noisect.published.channels import Channel, checked_channel
 from noisect.published.density import Posterior, relative_log_likelihoods
 from noisect.searches.base import Result, Search, Verdict
 
-_GOLDEN = (math.sqrt(5) - 1) / 2
-_MOST_SKIPS = 200
+_GOLDEN = (math.sqrt(5) - 1) / 2  # Its multiples spread evenly over [0, 1), however many there are.
+_MOST_SKIPS = 200  # in a row, by when points all over the posterior have been tried
+_DEFAULT_SHARE = 1e-6  # of the first interval's width: about 20 bits
+_MISSED_LEVEL = 1e-3  # A quantile further than this from its level lies in a one-float cell.
 
 
 class ProbabilisticBisection(Search[float, Result]):
     """Finds a point on a line by asking "is the target below x?" through a known channel.
 
-    It stops when the credible interval is at most `precision` wide (by default a millionth of
-    its first width), when that interval is one float wide, or when the budget is spent.
+    It stops when the credible interval is narrow enough or one float wide, or when the budget is
+    spent.
+
+    Args:
+        channel: How an answer depends on the truth: one of `noisect.channels`.
+        prior: A pair (low, high), a `PiecewiseConstant`, or a frozen SciPy distribution.
+        precision: The width at which to stop. By default, a millionth of the first interval.
+
+    The other arguments are those of `Search`.
+
+    >>> from noisect.channels import BinarySymmetric
+    >>> search = ProbabilisticBisection(BinarySymmetric(0.1), precision=0.001)
+    >>> while not search.done:
+    ...     for question in search.ask():
+    ...         search.tell(question, 0.3 < question.subject)
+    >>> round(search.result.culprit, 2)
+    0.3
     """
 
     def __init__(
@@ -37,7 +54,7 @@ class ProbabilisticBisection(Search[float, Result]):
         self.channel = checked_channel(channel)
         self.posterior = Posterior(prior)
         self._interval = low, high = self.posterior.credible_interval(confidence)
-        self.precision = (high - low) * 1e-6 if precision is None else precision
+        self.precision = (high - low) * _DEFAULT_SHARE if precision is None else precision
         self._answered = False
         self._skips_in_a_row = 0
         self._contradiction = ""
@@ -60,6 +77,7 @@ class ProbabilisticBisection(Search[float, Result]):
             tests=self.tests,
             switches=self.switches,
             reason=reason,
+            stopped=self.stopped,
         )
 
     def check_answer(self, answer: Any) -> Any:
@@ -71,11 +89,11 @@ class ProbabilisticBisection(Search[float, Result]):
     def _choose(self) -> tuple[float, float]:
         level = self.channel.optimal_mass
         # The best point is taken or can't be tested: spread out evenly over the other quantiles.
-        if self._open or self._skips_in_a_row:
+        if self._waiting() or self._skips_in_a_row:
             level = (level + self._next_id * _GOLDEN) % 1
         point = self.posterior.quantile(level)
         # Within a one-float cell the nearer end may teach nothing, time after time.
-        if abs(self.posterior.cdf(point) - level) > 1e-3:
+        if abs(self.posterior.cdf(point) - level) > _MISSED_LEVEL:
             around = math.nextafter(point, -math.inf), point, math.nextafter(point, math.inf)
             point = min(around, key=lambda x: abs(self.posterior.cdf(x) - 0.5))
         return point, point

@@ -9,6 +9,10 @@ from noisect.published.channels import Floats
 from noisect.published.distributions import NODE_WEIGHTS, NODES
 from noisect.published.priors import Prior
 
+NEGLIGIBLE = -50  # A log mass below this adds nothing to a sum in floating point.
+# This floor keeps a cell's mass where the prior has underflowed in all its parts.
+_LEAST_LOG_MASS = -1e4
+
 
 def normalise(log_masses: Floats) -> tuple[Floats, float]:
     """Log masses that add up to 1, and the log of their old sum. No mass at all stays none."""
@@ -48,8 +52,7 @@ class Block:
         sizes = np.bincount(parent)
         split = np.flatnonzero((sizes[parent] > 1) & (log_masses > -np.inf))
         if len(split):
-            # A floor keeps a cell's mass where the prior has underflowed in all its parts.
-            parts = np.maximum(self.prior.log_mass(edges[split], edges[split + 1]), -1e4)
+            parts = np.maximum(self.prior.log_mass(edges[split], edges[split + 1]), _LEAST_LOG_MASS)
             _, first, group = np.unique(parent[split], return_index=True, return_inverse=True)
             log_masses[split] += parts - np.logaddexp.reduceat(parts, first)[group]
         inside = bounds.searchsorted(edges[:-1], side="right") % 2
@@ -85,7 +88,7 @@ class Block:
     @cached_property
     def entropy(self) -> float:
         """In nats."""
-        cells = np.flatnonzero(self.log_masses > -50)
+        cells = np.flatnonzero(self.log_masses > NEGLIGIBLE)
         low, high = self.edges[cells, None], self.edges[cells + 1, None]
         points = np.minimum(self.prior.cut(low, high, NODES), np.nextafter(high, low))
         with np.errstate(invalid="ignore"):

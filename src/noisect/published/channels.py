@@ -18,8 +18,20 @@ from noisect.errors import InputError
 
 Floats = NDArray[np.float64]
 
+LEAST_CAPACITY = 1e-12  # Fewer bits than this are the rounding error of none.
+# phi is concave, and with two inputs it peaks between 1/e and 1 - 1/e.
+_PEAK_BETWEEN = 0.3, 0.7
+# Slopes of phi this small are rounding error: it is flat throughout, or it peaks at a half.
+_FLAT, _LEVEL_AT_HALF = 1e-14, 1e-15
+_MASS_PRECISION = 1e-14  # near that of a float, since cells are cut at u* again and again
+_MOST_SYMBOLS = 10**7  # A fit keeps a count for each possible answer.
+# Tables that were typed in, or computed, may be off by this share.
+_SUM_SLACK, _SYMMETRY_SLACK = 1e-6, 1e-8
+# A normal's mass beyond 9 deviations is lost in a float. The steps are a fortieth of one.
+_DEVIATIONS = np.linspace(-9, 9, 721)
 
-class Evidence(NamedTuple):
+
+class LogRatios(NamedTuple):
     """The law of log(f1(Y) / f0(Y)) as weighted points. It fixes a channel's information."""
 
     log_ratio: Floats
@@ -32,7 +44,14 @@ class Evidence(NamedTuple):
 
 
 class Channel(ABC):
-    """How answers depend on the truth. Information is in bits, log-likelihoods are natural."""
+    """How answers depend on the truth. Information is in bits, log-likelihoods are natural.
+
+    f0 is the law of an answer when the target is outside the question, and f1 when it is inside.
+
+    >>> channel = BinarySymmetric(0.2)
+    >>> channel.optimal_mass, round(channel.capacity, 3)
+    (0.5, 0.278)
+    """
 
     answer_shape: tuple[int, ...] = ()
 
@@ -45,8 +64,8 @@ class Channel(ABC):
         """One answer for each truth in `inside`: from f1 where it is true, else from f0."""
 
     @abstractmethod
-    def _tabulate(self) -> tuple[Evidence, Evidence]:
-        """The evidence under f0 and under f1."""
+    def _tabulate(self) -> tuple[LogRatios, LogRatios]:
+        """The log ratios under f0 and under f1."""
 
     def likelihoods(self, answer: ArrayLike) -> tuple[Floats, Floats]:
         """f0 and f1 at one answer, or at each of an array of them."""
@@ -73,10 +92,10 @@ class Channel(ABC):
             outside, inside = self._divergences(u)
             return inside - outside
 
-        # phi is concave, and with two inputs it peaks between 1/e and 1 - 1/e.
-        if not slope(0.3) > 1e-14 or not slope(0.7) < -1e-14 or abs(slope(0.5)) < 1e-15:
+        low, high = _PEAK_BETWEEN
+        if not (slope(low) > _FLAT and slope(high) < -_FLAT) or abs(slope(0.5)) < _LEVEL_AT_HALF:
             return 0.5
-        return float(brentq(slope, 0.3, 0.7, xtol=1e-14))
+        return float(brentq(slope, low, high, xtol=_MASS_PRECISION))
 
     @cached_property
     def capacity(self) -> float:
@@ -88,7 +107,7 @@ class Channel(ABC):
         """The variance of the dyadic policy's entropy step (eq. 18), in bits squared."""
         u = self.optimal_mass
         variance = 0.0
-        for share, (log_ratio, weight) in zip((1 - u, u), self._evidence, strict=True):
+        for share, (log_ratio, weight) in zip((1 - u, u), self._log_ratios, strict=True):
             step = np.zeros(len(weight))
             for side, gain in zip((1 - u, u), _log_gains(log_ratio, u), strict=True):
                 step += side * np.exp(gain) * np.where(np.isfinite(gain), gain, 0)
@@ -96,20 +115,28 @@ class Channel(ABC):
         return variance
 
     @cached_property
-    def _evidence(self) -> tuple[Evidence, Evidence]:
+    def _log_ratios(self) -> tuple[LogRatios, LogRatios]:
         return self._tabulate()
 
     def _divergences(self, u: float) -> tuple[float, float]:
         """D(f0 || mixture) and D(f1 || mixture), in bits."""
         outside, inside = (
             float(weight @ _log_gains(log_ratio, u)[side]) / math.log(2)
-            for side, (log_ratio, weight) in enumerate(self._evidence)
+            for side, (log_ratio, weight) in enumerate(self._log_ratios)
         )
         return outside, inside
 
 
 class Discrete(Channel):
-    """Answers 0, 1, 2 ... with the probabilities listed in f0 and f1."""
+    """Answers 0, 1, 2 ... with listed probabilities.
+
+    Args:
+        f0: The probability of each answer when the target is outside the question.
+        f1: The same when it is inside.
+
+    >>> round(Discrete([0.9, 0.1], [0.3, 0.7]).capacity, 2)
+    0.3
+    """
 
     def __init__(self, f0: ArrayLike, f1: ArrayLike) -> None:
         self.f0, self.f1 = _probabilities(f0, "f0"), _probabilities(f1, "f1")
@@ -129,7 +156,7 @@ class Discrete(Channel):
         groups = _by_label(answers, inside)
         if symbols is None:
             symbols = max(2, int(max(group.max() for group in groups)) + 1)
-        if symbols > 10**7 or groups[0].ndim != 1:
+        if symbols > _MOST_SYMBOLS or groups[0].ndim != 1:
             raise InputError("Number the answers 0, 1, 2 ... up to 10 million, or use Normal.fit.")
         f0, f1 = (np.bincount(_symbols(g, symbols), minlength=symbols) + 0.5 for g in groups)
         return Discrete(f0 / f0.sum(), f1 / f1.sum())
@@ -146,13 +173,20 @@ class Discrete(Channel):
         )
         return np.where(inside, yes, no)[()]
 
-    def _tabulate(self) -> tuple[Evidence, Evidence]:
+    def _tabulate(self) -> tuple[LogRatios, LogRatios]:
         logs = self._log_f0, self._log_f1
-        return Evidence.of(*logs, self.f0), Evidence.of(*logs, self.f1)
+        return LogRatios.of(*logs, self.f0), LogRatios.of(*logs, self.f1)
 
 
 class BinarySymmetric(Discrete):
-    """Answers 0 (no) or 1 (yes), flipped with probability eps."""
+    """Answers 0 (no) or 1 (yes), flipped with probability eps.
+
+    Args:
+        eps: The chance that an answer is flipped.
+
+    >>> round(BinarySymmetric(0.1).capacity, 2)
+    0.53
+    """
 
     def __init__(self, eps: float) -> None:
         self.eps = _rate(eps)
@@ -160,7 +194,14 @@ class BinarySymmetric(Discrete):
 
 
 class BinaryErasure(Discrete):
-    """Answers 0 (no) or 1 (yes) truly, or with probability eps answers `ERASED`."""
+    """Answers 0 (no) or 1 (yes) truly, or with probability eps answers `ERASED`.
+
+    Args:
+        eps: The chance that an answer is erased.
+
+    >>> round(BinaryErasure(0.25).capacity, 2)
+    0.75
+    """
 
     ERASED = 2
 
@@ -170,7 +211,14 @@ class BinaryErasure(Discrete):
 
 
 class Z(Discrete):
-    """A true yes (1) turns to no (0) with probability eps. A true no is never changed."""
+    """A true yes (1) turns to no (0) with probability eps. A true no is never changed.
+
+    Args:
+        eps: The chance that a yes turns to no.
+
+    >>> round(Z(0.5).capacity, 2)
+    0.32
+    """
 
     def __init__(self, eps: float) -> None:
         self.eps = _rate(eps)
@@ -178,7 +226,16 @@ class Z(Discrete):
 
 
 class Normal(Channel):
-    """Normal answers with mean m0 or m1, numbers or vectors, and one (co)variance."""
+    """Normal answers: numbers, or vectors.
+
+    Args:
+        m0: The mean when the target is outside the question.
+        m1: The mean when it is inside.
+        cov: The variance, or covariance matrix, of both.
+
+    >>> round(Normal(0, 2, 1).capacity, 2)
+    0.49
+    """
 
     def __init__(self, m0: ArrayLike, m1: ArrayLike, cov: ArrayLike) -> None:
         self.m0, self.m1 = as_floats(m0, "m0"), as_floats(m1, "m1")
@@ -197,7 +254,7 @@ class Normal(Channel):
         except np.linalg.LinAlgError:
             raise InputError("cov must be a positive variance, or positive definite.") from None
         scale = np.sqrt(matrix.diagonal())
-        if np.any(np.abs(matrix - matrix.T) > 1e-8 * np.outer(scale, scale)):
+        if np.any(np.abs(matrix - matrix.T) > _SYMMETRY_SLACK * np.outer(scale, scale)):
             raise InputError("cov must be a symmetric matrix.")
         self._whiten = solve_triangular(self._root, np.eye(size), lower=True)
         self._log_peak = -np.log(self._root.diagonal()).sum() - size * math.log(math.tau) / 2
@@ -234,21 +291,20 @@ class Normal(Channel):
         answers = np.where(truth[..., None], self.m1, self.m0) + noise
         return answers.reshape(truth.shape + self.answer_shape)[()]
 
-    def _tabulate(self) -> tuple[Evidence, Evidence]:
+    def _tabulate(self) -> tuple[LogRatios, LogRatios]:
         # In any dimension the log ratio is N(-+d^2/2, d^2), d being the Mahalanobis distance.
         distance = np.linalg.norm(self._whiten @ np.atleast_1d(self.m1 - self.m0))
-        z = np.linspace(-9, 9, 721)
-        weight = np.exp(-(z**2) / 2)
+        weight = np.exp(-(_DEVIATIONS**2) / 2)
         weight /= weight.sum()
-        log_ratio = distance * z + distance**2 / 2
-        return Evidence(-log_ratio, weight), Evidence(log_ratio, weight)
+        log_ratio = distance * _DEVIATIONS + distance**2 / 2
+        return LogRatios(-log_ratio, weight), LogRatios(log_ratio, weight)
 
 
 def checked_channel(channel: Channel) -> Channel:
     """`channel`, if a search can learn from it."""
     if not isinstance(channel, Channel):
         raise InputError(f"channel must be one of noisect.channels; got {channel!r}.")
-    if channel.capacity < 1e-12:
+    if channel.capacity < LEAST_CAPACITY:
         raise InputError("This channel's answers say nothing. Give one whose f0 and f1 differ.")
     return channel
 
@@ -278,7 +334,7 @@ def _rate(eps: float) -> float:
 
 def _probabilities(values: ArrayLike, name: str) -> Floats:
     masses = as_floats(values, name)
-    if masses.ndim != 1 or (masses < 0).any() or abs(masses.sum() - 1) > 1e-6:
+    if masses.ndim != 1 or (masses < 0).any() or abs(masses.sum() - 1) > _SUM_SLACK:
         raise InputError(f"{name} must list probabilities that add up to 1; got {values!r}.")
     masses /= masses.sum()
     return masses

@@ -16,7 +16,22 @@ Schedule = Literal["entropy", "proportional", "random"]
 class Coordinatewise(DigitSearch):
     """Asks about one coordinate at a time, each with its own channel and independent prior.
 
-    `questions` is a total for the schedule to share out, or a number for each coordinate.
+    Args:
+        channels: One of `noisect.channels` for each coordinate.
+        priors: A pair (low, high) or a `PiecewiseConstant` for each. By default, (0, 1).
+        questions: A total for the schedule to share out, or a number for each coordinate.
+        schedule: Which coordinate is next: the one with most "entropy", or each by its share of
+            the questions, in turn ("proportional") or at "random".
+
+    The other arguments are those of `Search`.
+
+    >>> from noisect.channels import BinarySymmetric
+    >>> search = Coordinatewise([BinarySymmetric(0)] * 2, [(0, 8), (0, 8)], questions=6)
+    >>> for question in search.ask(6):
+    ...     stripes = question.subject
+    ...     search.tell(question, stripes.contains((2.5, 7.5)[stripes.coordinate]))
+    >>> search.result.culprit
+    (2, 7)
     """
 
     def __init__(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noisect.errors import InputError
-from noisect.published.cells import Block, locate, normalise, running_total
+from noisect.published.cells import NEGLIGIBLE, Block, locate, normalise, running_total
 from noisect.published.channels import Channel, Floats, as_floats
 from noisect.published.priors import as_prior
 
@@ -19,8 +19,16 @@ _BLOCK_CELLS = 512
 class Posterior:
     """The prior times the likelihood of every answer so far.
 
-    `prior` is a pair (low, high), a Prior, or a frozen SciPy distribution. A question is one
-    interval (low, high), which holds low but not high, or a list of them.
+    A question is one interval (low, high), which holds low but not high, or a list of them.
+
+    Args:
+        prior: A pair (low, high), a `PiecewiseConstant`, or a frozen SciPy distribution.
+
+    >>> from noisect.channels import BinarySymmetric
+    >>> posterior = Posterior((0, 1))
+    >>> posterior.update((0, 0.5), True, BinarySymmetric(0.2))
+    >>> round(posterior.cdf(0.5), 3)
+    0.8
     """
 
     def __init__(self, prior: Any = (0.0, 1.0)) -> None:
@@ -61,7 +69,7 @@ class Posterior:
     @property
     def entropy(self) -> float:
         """The differential entropy, in bits."""
-        blocks = np.flatnonzero(self._log_masses > -50)
+        blocks = np.flatnonzero(self._log_masses > NEGLIGIBLE)
         within = np.array([self._blocks[index].entropy for index in blocks])
         log_masses = self._log_masses[blocks]
         return float(np.exp(log_masses) @ (within - log_masses)) / math.log(2)

@@ -21,9 +21,10 @@ from noisect.published.channels import Channel, as_floats, checked_channel
 from noisect.published.density import relative_log_likelihoods
 from noisect.published.priors import PiecewiseConstant, as_prior
 
-MOST_DIGITS = 20_000
+MOST_DIGITS = 20_000  # Exact arithmetic on a cell takes the square of its digits in time.
 # Deeper than this, rounding leaves most points in doubt.
 _FLOAT_DIGITS = 40
+_NEAR_A_CUT = 1e-13  # Rounding could put such a point on the wrong side, so it is placed exactly.
 
 
 class Digits:
@@ -117,7 +118,7 @@ class Digits:
             for _ in range(digit + 1):
                 nearest = np.minimum(nearest, np.abs(offset - self.share * width))
                 right, offset, width = _descend(offset, width, self.share, 1)
-            values[within], doubtful[within] = right, nearest < 1e-13
+            values[within], doubtful[within] = right, nearest < _NEAR_A_CUT
         # A rounded depth lets questions share the work on a point.
         depth = 1 << digit.bit_length()
         for index in np.flatnonzero(doubtful):

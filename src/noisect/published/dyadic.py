@@ -13,7 +13,7 @@ from noisect.published.density import relative_log_likelihoods
 from noisect.published.digits import Digits
 from noisect.searches.base import Question, Result, Search, Verdict
 
-_MOST_CANDIDATES = 100
+_MOST_CANDIDATES = 100  # A vague posterior has more likely cells than could ever be listed.
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,11 @@ class Stripes:
     def intervals(self) -> Iterator[tuple[Fraction, Fraction]]:
         """Each exact [low, high), lazily: a piece of the prior has 2 ** digit of them."""
         return self._digits.intervals(self.digit)
+
+    def check_answer(self, answer: Any) -> None:
+        """Raise InputError if the channel of this coordinate cannot give the answer."""
+        if answer is not None:
+            relative_log_likelihoods(self._digits.channel, answer)
 
 
 class DigitSearch(Search[Stripes, Result]):
@@ -72,19 +77,15 @@ class DigitSearch(Search[Stripes, Result]):
             tests=self.tests,
             switches=self.switches,
             reason=reason,
+            stopped=self.stopped,
         )
 
     def check_answer(self, answer: Any) -> Any:
         return None if answer is None else as_floats(answer, "An answer").tolist()
 
-    def check_answer_to(self, key: Any, answer: Any) -> None:
-        """Raise InputError if the channel of this key's coordinate cannot give the answer."""
-        if answer is not None:
-            relative_log_likelihoods(self.posteriors[key[0]].channel, answer)
-
     def tell(self, question: Question[Stripes], answer: Any) -> None:
-        if isinstance(question, Question) and question.id in self._open:
-            self.check_answer_to(question.key, answer)
+        if isinstance(question, Question) and isinstance(question.subject, Stripes):
+            question.subject.check_answer(answer)
         super().tell(question, answer)
 
     def cancel(self, question: Question[Stripes]) -> None:
@@ -129,6 +130,20 @@ class Dyadic(DigitSearch):
     """Asks for each of the target's first digits once, so no question waits for an answer.
 
     The culprit is a cell, named only when its probability reaches `confidence`.
+
+    Args:
+        channel: How an answer depends on the truth: one of `noisect.channels`.
+        prior: A pair (low, high), or a `PiecewiseConstant`.
+        questions: How many digits to ask for.
+
+    The other arguments are those of `Search`.
+
+    >>> from noisect.channels import BinarySymmetric
+    >>> search = Dyadic(BinarySymmetric(0), (0, 16), questions=4)
+    >>> for question in search.ask(4):
+    ...     search.tell(question, question.subject.contains(11.5))
+    >>> search.result.interval
+    (11.0, 12.0)
     """
 
     def __init__(

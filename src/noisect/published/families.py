@@ -48,11 +48,18 @@ class Family(ABC):
     `kappa` = E[T(X)] the expectation parameter. Both have the components of T on axis 0, and the
     methods that take them broadcast over any further axes.
 
-    The conjugate prior is exp(w (eta . kappa_0 - A(eta))): w = `prior_weight` imagined readings
-    from the parameter `prior`. Without one, a search centres it on its first readings.
+    The conjugate prior is exp(w (eta . kappa_0 - A(eta))).
+
+    Args:
+        prior: The parameter that gives kappa_0. By default, a search takes it from its first
+            readings.
+        prior_weight: w, the number of imagined readings from `prior`.
+
+    >>> Poisson().with_prior(3).prior
+    3
     """
 
-    readings_to_centre = 4
+    readings_to_centre = 4  # More would centre the prior better, but these are never evidence.
 
     def __init__(self, *, prior: Any = None, prior_weight: float = 1.0) -> None:
         self.prior_weight = positive(prior_weight, "prior_weight")
@@ -123,7 +130,15 @@ class Family(ABC):
 
 
 class Bernoulli(Family):
-    """Readings are True or False, and the parameter is P(True). The default prior is Jeffreys'."""
+    """Readings are True or False, and the parameter is P(True). The default prior is Jeffreys'.
+
+    Args:
+        prior: The P(True) that is expected.
+        prior_weight: How many readings the prior is worth.
+
+    >>> Bernoulli().statistic(True)
+    array([1.])
+    """
 
     def __init__(self, *, prior: float = 0.5, prior_weight: float = 1.0) -> None:
         super().__init__(prior=prior, prior_weight=prior_weight)
@@ -153,7 +168,15 @@ class Bernoulli(Family):
 
 
 class Poisson(Family):
-    """Readings are counts, and the parameter is their mean."""
+    """Readings are counts, and the parameter is their mean.
+
+    Args:
+        prior: The mean that is expected. By default, a search takes it from its first readings.
+        prior_weight: How many readings the prior is worth.
+
+    >>> Poisson().guess([2, 3, 2, 4])
+    2.875
+    """
 
     def statistic(self, reading: Any) -> Vector:
         what = "A Poisson reading must be a whole number from 0 up"
@@ -184,7 +207,15 @@ class Poisson(Family):
 
 
 class Exponential(Family):
-    """Readings are waiting times, and the parameter is their mean."""
+    """Readings are waiting times, and the parameter is their mean.
+
+    Args:
+        prior: The mean that is expected. By default, a search takes it from its first readings.
+        prior_weight: How many readings the prior is worth.
+
+    >>> Exponential().guess([0.5, 1.5])
+    1.0
+    """
 
     def statistic(self, reading: Any) -> Vector:
         what = "An exponential reading must be a number from 0 up"

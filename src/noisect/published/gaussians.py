@@ -17,7 +17,7 @@ from noisect.published.families import LARGEST, Family, Vector, checked, minus_l
 
 # A variance below this share of the second moment is the rounding error of equal readings.
 _ROUNDING = 1e-12
-MOST_DIMENSIONS = 100
+MOST_DIMENSIONS = 100  # Each arm keeps the square of this in sums.
 
 
 def Gaussian(
@@ -27,7 +27,17 @@ def Gaussian(
     prior: Any = None,
     prior_weight: float = 1.0,
 ) -> Family:
-    """Normal readings. The parameter is (mean, variance), or whichever of them is not fixed."""
+    """Normal readings. The parameter is (mean, variance), or whichever of them is not fixed.
+
+    Args:
+        mean: The mean, if it is known.
+        variance: The variance, if that is known instead.
+        prior: The expected parameter. By default, a search takes it from its first readings.
+        prior_weight: How many readings the prior is worth.
+
+    >>> Gaussian().guess([9, 10, 11])
+    (10.0, 1.0)
+    """
     if mean is not None and variance is not None:
         raise InputError("With mean and variance both fixed no arm can differ; leave one out.")
     if variance is not None:
@@ -183,6 +193,14 @@ class MultivariateGaussian(Family):
     """Readings are `dimension` numbers, and the parameter is (mean, covariance).
 
     T is z followed by the flattened z z'.
+
+    Args:
+        dimension: How many numbers a reading has.
+        prior: The expected parameter. By default, a search takes it from its first readings.
+        prior_weight: How many readings the prior is worth.
+
+    >>> MultivariateGaussian(2).statistic([1, 2])
+    array([1., 2., 1., 2., 2., 4.])
     """
 
     def __init__(self, dimension: int, *, prior: Any = None, prior_weight: float = 1.0) -> None:

@@ -11,6 +11,9 @@ import numpy as np
 from noisect.errors import InputError
 from noisect.published.families import Family, Vector, checked
 
+# The slides show that lambda* stays away from 0 and 1, where a divergence may be infinite.
+_LEAST_SHARE = 1e-3
+
 
 @dataclass(frozen=True)
 class OddArmBound:
@@ -48,7 +51,18 @@ def check_model(family: Family, arms: int) -> None:
 
 
 def odd_arm_bound(family: Family, *, odd: Any, rest: Any, arms: int) -> OddArmBound:
-    """The bound when one of `arms` has the parameter `odd`, and the others have `rest`."""
+    """How fast any policy can find the one arm whose parameter differs.
+
+    Args:
+        family: The model of the readings: one of `noisect.families`.
+        odd: The odd arm's parameter.
+        rest: That of every other arm.
+        arms: How many there are in all: at least three.
+
+    >>> from noisect.families import Poisson
+    >>> round(odd_arm_bound(Poisson(), odd=3, rest=2, arms=8).least_delay(0.05))
+    57
+    """
     from scipy.optimize import brentq
 
     check_model(family, arms)
@@ -58,8 +72,7 @@ def odd_arm_bound(family: Family, *, odd: Any, rest: Any, arms: int) -> OddArmBo
     pair = family.expectation_of(odd), family.expectation_of(rest)
     if np.array_equal(*pair):
         raise InputError("odd and rest are the same, so no arm is odd. Give different parameters.")
-    # The slides show that lambda* stays away from 0 and 1, where a divergence may be infinite.
-    low, high = 1e-3, 1 - 1e-3
+    low, high = _LEAST_SHARE, 1 - _LEAST_SHARE
     if not drift_slope(family, *pair, arms, low) > 0 > drift_slope(family, *pair, arms, high):
         raise InputError("odd and rest are too close or too far apart for floating point.")
     share = brentq(lambda share: drift_slope(family, *pair, arms, share), low, high)

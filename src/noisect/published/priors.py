@@ -11,6 +11,11 @@ from noisect.errors import InputError
 from noisect.published.channels import Floats, as_floats
 from noisect.published.distributions import check_distribution, is_discrete, landmarks
 
+# Masses at which a tail is cut into cells, from where it is dropped to where `landmarks` go on.
+_FAR_TAILS = np.geomspace(1e-100, 1e-15, 35)
+# A cell with less than this share of its tail is taken as flat, since subtraction would lose it.
+_NARROW = 1e-6
+
 
 class Prior(ABC):
     """A density between `edges[0]` and `edges[-1]`. A cell [low, high) never crosses an edge.
@@ -34,7 +39,17 @@ class Prior(ABC):
 
 
 class PiecewiseConstant(Prior):
-    """Density proportional to `heights[i]` from `edges[i]` to `edges[i + 1]`."""
+    """A prior whose density is flat between edges.
+
+    Args:
+        edges: Rising numbers. The first and the last bound the target.
+        heights: One fewer. The density from `edges[i]` to `edges[i + 1]` is in proportion to
+            `heights[i]`.
+
+    >>> prior = PiecewiseConstant([0, 1, 2], [3, 1])
+    >>> print(np.exp(prior.log_density([0.5, 1.5])))
+    [0.75 0.25]
+    """
 
     def __init__(self, edges: ArrayLike, heights: ArrayLike) -> None:
         self.edges, levels = as_floats(edges, "edges"), as_floats(heights, "heights")
@@ -73,7 +88,7 @@ class Continuous(Prior):
         self.distribution = check_distribution(distribution, "A prior other than (low, high)")
         if is_discrete(distribution):
             raise InputError("A prior must be continuous. For weights, use PiecewiseConstant.")
-        far = landmarks(distribution, np.geomspace(1e-100, 1e-15, 35))
+        far = landmarks(distribution, _FAR_TAILS)
         self.edges = np.union1d(landmarks(distribution), far)
         self._median = distribution.median()
 
@@ -97,7 +112,7 @@ class Continuous(Prior):
     def _tails(self, low: Any, high: Any) -> tuple[Any, Any, Any]:
         """The nearer tail's mass at each end, and whether their difference would cancel."""
         start, end = self._by_side(low, "cdf", "sf", np.array(np.broadcast_arrays(low, high)))
-        return start, end, np.abs(end - start) <= 1e-6 * start
+        return start, end, np.abs(end - start) <= _NARROW * start
 
     def _by_side(self, low: Any, left: str, right: str, values: Any) -> Any:
         upper = np.asarray(low >= self._median)

@@ -15,9 +15,10 @@ from noisect.published.families import Family, Vector, checked
 from noisect.published.odd_bound import check_model, checked_alpha, drift_slope
 from noisect.searches.base import Result, Search, Verdict, checked_switch_cost
 
-MOST_ARMS = 1_000_000
+MOST_ARMS = 1_000_000  # Each reading updates the score of every arm.
 # The search gives up once one arm cannot be tested this many times running.
 MOST_SKIPS = 30
+_TIE = 1e-9  # This slack keeps rounding, and so the user's units, from breaking a tie.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,9 +81,24 @@ class ModifiedGLR:
 class SluggishGLR(Search[Any, SluggishResult]):
     """Names the odd arm, and errs at most `alpha` of the time if the model holds.
 
-    `arms` is a count or a sequence of names. Each step draws an arm afresh with probability
-    `gamma`, and otherwise stays. `switch_cost` is in tests: one number, or a matrix[from][to].
     With no odd arm it goes on until the budget is spent.
+
+    Args:
+        family: The model of the readings: one of `noisect.families`.
+        arms: A count, or a sequence of names.
+        alpha: The allowed chance of naming a wrong arm.
+        gamma: The chance that a step draws an arm afresh. Otherwise it stays.
+        switch_cost: In tests: one number, or a matrix[from][to]. It adds to the result's `cost`.
+
+    `budget` and `seed` are those of `Search`.
+
+    >>> from noisect.families import Poisson
+    >>> search = SluggishGLR(Poisson(), ["a", "b", "c"], seed=0)
+    >>> while not search.done:
+    ...     for question in search.ask():
+    ...         search.tell(question, 9 if question.subject == "b" else 2)
+    >>> search.result.culprit
+    'b'
     """
 
     def __init__(
@@ -103,7 +119,7 @@ class SluggishGLR(Search[Any, SluggishResult]):
         self.family = family
         self.gamma = checked(gamma, "gamma must be above 0 and at most 1", lambda x: 0 < x <= 1)
         count = len(self.arms)
-        self._switch_costs = _cost_matrix(switch_cost, count)
+        self._switch_costs = _checked_costs(switch_cost, count)
         self._threshold = math.log(count - 1) - math.log(self.alpha)
         self._glr = None if family.prior is None else ModifiedGLR(family, count)
         self._first_readings: deque[Any] = deque(maxlen=family.readings_to_centre)
@@ -134,6 +150,7 @@ class SluggishGLR(Search[Any, SluggishResult]):
             tests=self.tests,
             switches=self._moves,
             reason=reason,
+            stopped=self.stopped,
             cost=self.tests + self._switching,
         )
 
@@ -172,8 +189,7 @@ class SluggishGLR(Search[Any, SluggishResult]):
         best = scores[scores.argmax()]
         if best == -math.inf:
             return None
-        # The slack keeps rounding, and so the user's units, from breaking a tie.
-        (tied,) = (scores >= best - 1e-9).nonzero()
+        (tied,) = (scores >= best - _TIE).nonzero()
         return int(tied[self._below(len(tied))])
 
     def _below(self, count: int) -> int:
@@ -181,7 +197,8 @@ class SluggishGLR(Search[Any, SluggishResult]):
 
     def _learn(self, key: int, answer: Any) -> None:
         if self._answered not in (None, key):
-            self._switching += self._switch_costs.item((self._answered, key))
+            costs = self._switch_costs
+            self._switching += costs.item((self._answered, key)) if costs.ndim else costs.item()
             self._moves += 1
         self._answered = key
         if self._decided():
@@ -227,7 +244,7 @@ def _checked_arms(family: Family, arms: Any) -> Sequence[Any]:
     return list(arms)
 
 
-def _cost_matrix(switch_cost: ArrayLike, arms: int) -> Vector:
+def _checked_costs(switch_cost: ArrayLike, arms: int) -> Vector:
     problem = f"switch_cost must be one number, or a {arms} by {arms} matrix of numbers."
     try:
         costs = np.array(switch_cost, dtype=float)
@@ -237,4 +254,4 @@ def _cost_matrix(switch_cost: ArrayLike, arms: int) -> Vector:
         raise InputError(problem)
     checked_switch_cost(costs.min())
     checked_switch_cost(costs.max())
-    return np.broadcast_to(costs, (arms, arms))
+    return costs

@@ -5,23 +5,32 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any, Self
 
 from noisect.errors import InputError
-from noisect.published.channels import BinarySymmetric
+from noisect.published.channels import LEAST_CAPACITY, BinarySymmetric
 from noisect.published.coordinatewise import per_coordinate
 from noisect.published.digits import checked_count
 from noisect.published.dyadic import DigitSearch, Dyadic, Stripes
 from noisect.searches.base import Question, Result, Search, Verdict
 
-_MOST_PLANNED_DIGITS = 1024
+_MOST_PLANNED_DIGITS = 1024  # Planning takes the square of this in steps.
+# Far more digits than a float has, and exponents that no count of cells can overflow.
 _DECIMALS = Context(prec=50, Emin=-(10**9), Emax=10**9)
 
 
 @dataclass(frozen=True)
 class Check:
-    """The noise-free question "is the target at this position?"."""
+    """The noise-free question "is the target at this position?".
+
+    Args:
+        position: A whole number, or a tuple with one for each coordinate.
+
+    >>> Check(11).position
+    11
+    """
 
     position: Any
 
@@ -29,8 +38,23 @@ class Check:
 class TwoPhase(Search[Stripes | Check, Result]):
     """Runs a Dyadic or Coordinatewise search, then checks positions in posterior order.
 
-    Each cell holds `sets_per_cell` equal sets along each coordinate, and a position is
-    cell * sets_per_cell + set. Positions that `valid` rejects are never checked.
+    Args:
+        noisy: The search that asks the noisy questions.
+        sets_per_cell: How many equal sets a cell holds: one number, or one for each coordinate.
+            A position is cell * sets_per_cell + set.
+        valid: Says whether a position may be checked. To pickle the search, it must pickle too.
+
+    The other arguments are those of `Search`.
+
+    >>> search = TwoPhase(Dyadic(BinarySymmetric(0.1), (0, 16), questions=2), sets_per_cell=4)
+    >>> while not search.done:
+    ...     for question in search.ask():
+    ...         if isinstance(question.subject, Check):
+    ...             search.tell(question, question.subject.position == 11)
+    ...         else:
+    ...             search.tell(question, question.subject.contains(11))
+    >>> search.result.culprit, search.checks
+    (11, 4)
     """
 
     def __init__(
@@ -52,11 +76,19 @@ class TwoPhase(Search[Stripes | Check, Result]):
         self.noisy, self.checks = noisy, 0
         self._sizes, self._valid = [_checked_sets(size) for size in sizes], valid
         self._relayed: dict[tuple[int, ...], Question[Stripes]] = {}
-        self._order = self.positions()
+        self._order, self._drawn = self.positions(), 0
         self._upcoming: deque[Any] = deque()
         self._checked: set[Any] = set()
         self._untestable: list[Any] = []
         self._found: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A generator cannot be pickled, so `_order` is made again and wound on."""
+        return {name: value for name, value in vars(self).items() if name != "_order"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._order = islice(self.positions(), self._drawn, None)
 
     @classmethod
     def cheapest(
@@ -79,7 +111,7 @@ class TwoPhase(Search[Stripes | Check, Result]):
                 if single:
                     position = cell * sets + number
                 else:
-                    position = cell if sets == 1 else _within(cell, number, self._sizes)
+                    position = cell if sets == 1 else _position_in(cell, number, self._sizes)
                 if self._valid is None or self._valid(position):
                     yield position
 
@@ -104,6 +136,7 @@ class TwoPhase(Search[Stripes | Check, Result]):
             tests=self.tests,
             switches=self.switches,
             reason=reason,
+            stopped=self.stopped,
         )
 
     def check_answer(self, answer: Any) -> Any:
@@ -111,9 +144,9 @@ class TwoPhase(Search[Stripes | Check, Result]):
 
     def tell(self, question: Question[Stripes | Check], answer: Any) -> None:
         answer = self.check_answer(answer)
-        if isinstance(question, Question) and question.id in self._open:
-            if question.key[0] == "ask":
-                self.noisy.check_answer_to(question.key[1], answer)
+        if isinstance(question, Question):
+            if isinstance(question.subject, Stripes):
+                question.subject.check_answer(answer)
             elif answer not in (True, False, None):
                 raise InputError(f"A check's answer must be True, False or None; got {answer!r}.")
         super().tell(question, answer)
@@ -155,10 +188,11 @@ class TwoPhase(Search[Stripes | Check, Result]):
     def _decided(self) -> bool:
         if self._found is not None:
             return True
-        return not (self._open or self._held) and self.noisy.done and not self._has_upcoming()
+        return self.noisy.done and not self._has_upcoming() and not self._uncounted()
 
     def _has_upcoming(self) -> bool:
         while not self._upcoming and (position := next(self._order, None)) is not None:
+            self._drawn += 1
             if position not in self._checked:
                 self._upcoming.append(position)
         return bool(self._upcoming)
@@ -171,6 +205,14 @@ def expected_verifications(questions: int, eps: float, sets_per_cell: int = 1) -
     """Theorem 4: the mean number of checks after the dyadic policy, under a uniform prior.
 
     It is exact to a float's precision. Past a float's range it is returned as an int.
+
+    Args:
+        questions: How many noisy questions come first.
+        eps: The chance that an answer is flipped.
+        sets_per_cell: How many positions each cell holds.
+
+    >>> expected_verifications(1, 0.25)
+    1.25
     """
     count, sets = checked_count(questions, "questions"), _checked_sets(sets_per_cell)
     mean = _mean_checks(count, BinarySymmetric(eps).eps, sets)
@@ -178,7 +220,17 @@ def expected_verifications(questions: int, eps: float, sets_per_cell: int = 1) -
 
 
 def best_questions(digits: int, eps: float, *, question_cost: float, check_cost: float) -> int:
-    """The N from 0 to `digits` with the least expected cost of finding one of 2 ** digits sets."""
+    """The N from 0 to `digits` with the least expected cost of finding one of 2 ** digits sets.
+
+    Args:
+        digits: The bits that name a set.
+        eps: The chance that an answer is flipped.
+        question_cost: The cost of a noisy question.
+        check_cost: The cost of a noise-free check, in the same unit.
+
+    >>> best_questions(16, 0, question_cost=100, check_cost=1)
+    8
+    """
     if not (isinstance(digits, Integral) and 0 <= digits <= _MOST_PLANNED_DIGITS):
         raise InputError(
             f"digits must be a whole number from 0 to {_MOST_PLANNED_DIGITS:,}, "
@@ -188,7 +240,7 @@ def best_questions(digits: int, eps: float, *, question_cost: float, check_cost:
         if not (isinstance(cost, Real) and 0 <= cost < math.inf):
             raise InputError(f"{name} must be a number from 0 up; got {cost!r}.")
     channel, most = BinarySymmetric(eps), int(digits)
-    if channel.capacity < 1e-12:
+    if channel.capacity < LEAST_CAPACITY:
         return 0
     question, check = Decimal(float(question_cost)), Decimal(float(check_cost))
     with localcontext(_DECIMALS):
@@ -212,7 +264,7 @@ def _mean_checks(questions: int, eps: float, sets: int) -> Decimal:
         return mean
 
 
-def _within(cell: tuple[int, ...], number: int, sizes: list[int]) -> tuple[int, ...]:
+def _position_in(cell: tuple[int, ...], number: int, sizes: list[int]) -> tuple[int, ...]:
     position = []
     for name, size in zip(cell, sizes, strict=True):
         number, part = divmod(number, size)

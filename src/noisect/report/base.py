@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # `noisect locate` keeps no journal, and should not wait for 
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Glimpse:
     """A search in mid-course. All of it is plain text, never markup."""
 
     summary: str  # the whole state in a line, for a log
@@ -25,7 +25,7 @@ class Snapshot:
 
 class Report(ABC, Generic[Outcome]):
     @abstractmethod
-    def snapshot(self, width: int) -> Snapshot:
+    def snapshot(self, width: int) -> Glimpse:
         """The state now, for rows whose text has `width` columns."""
 
     @abstractmethod

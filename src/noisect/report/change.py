@@ -8,8 +8,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from noisect.display.text import NOT_REPRODUCED, chance, counted, failures, rate
-from noisect.report.base import Report, Snapshot
+from noisect.display.text import (
+    LISTED,
+    NOT_REPRODUCED,
+    SUSPECTS,
+    chance,
+    counted,
+    facts_table,
+    failures,
+    listed_lines,
+    rate,
+    spark,
+    with_facts,
+)
+from noisect.report.base import Glimpse, Report
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
 from noisect.searches.change.search import Change, ChangeResult, ChangeSearch
@@ -17,18 +29,19 @@ from noisect.searches.change.search import Change, ChangeResult, ChangeSearch
 if TYPE_CHECKING:
     from noisect.probes.git.repository import Commit
 
-_BARS = "▁▂▃▄▅▆▇█"
-_MOST_BINS = 72
-_SUSPECTS = 3
-_LISTED = 10
+_MOST_BINS = 72  # columns; in a wide terminal, more would be hard to take in
+# Slices hold whole versions, so they must be finer than the columns to look even.
+_SLICES_PER_BIN = 16
 
 
-class Label(NamedTuple):
+class Caption(NamedTuple):
+    """How a version is shown."""
+
     line: str  # a version among others
     details: Sequence[str]  # the lines for a culprit
 
     @classmethod
-    def of_commit(cls, about: "Commit") -> "Label":
+    def of_commit(cls, about: "Commit") -> "Caption":
         details = [about.hash, about.subject, f"{about.author}, {about.date}"]
         return cls(f"{about.hash[:9]} {about.subject}", details)
 
@@ -42,7 +55,7 @@ class ChangeReport(Report[ChangeResult]):
     def __init__(
         self,
         search: ChangeSearch[Any],
-        describe: Callable[[Any], Label],
+        describe: Callable[[Any], Caption],
         command: str,
         noun: str,
         reading: str = "failure",
@@ -54,28 +67,27 @@ class ChangeReport(Report[ChangeResult]):
         self._command = command
         self._noun = noun
 
-    def snapshot(self, width: int) -> Snapshot:
+    def snapshot(self, width: int) -> Glimpse:
         bins = min(width, _MOST_BINS)
-        # Slices hold whole versions, so they must be finer than the columns to look even.
-        now = self._search.progress(bins=16 * bins)
+        state = self._search.progress(bins=_SLICES_PER_BIN * bins)
         suspects = [
             f"{chance(probability):>5}  {self._describe(version).line}"
-            for version, probability in now.suspects[:_SUSPECTS]
+            for version, probability in state.suspects[:SUSPECTS]
         ]
-        rates = f"{self._level(now.rate_before)} before, {self._level(now.rate_after)} after"
+        rates = f"{self._level(state.rate_before)} before, {self._level(state.rate_after)} after"
         rows = [
-            ("Belief", _bars(now.profile, bins)),
+            ("Belief", _bars(state.profile, bins)),
             ("", "good" + "bad".rjust(bins - 4)),
             *(("" if rank else "Suspects", text) for rank, text in enumerate(suspects)),
-            ("", f"{chance(now.no_change):>5}  no change"),
+            ("", f"{chance(state.no_change):>5}  no change"),
             ("Readings" if self._measured else "Failures", rates),
         ]
         leader = "".join(
-            f"{self._describe(v).line[:50]} at {chance(p)}; " for v, p in now.suspects[:1]
+            f"{self._describe(v).line[:50]} at {chance(p)}; " for v, p in state.suspects[:1]
         )
         verb = "reads" if self._measured else "fails"
-        summary = f"{leader}no change at {chance(now.no_change)}; {verb} {rates}"
-        return Snapshot(summary, rows, now.tests_left)
+        summary = f"{leader}no change at {chance(state.no_change)}; {verb} {rates}"
+        return Glimpse(summary, rows, state.tests_left)
 
     def example(self, result: ChangeResult, records: Sequence[Record]) -> Record | None:
         if self._measured:
@@ -94,7 +106,7 @@ class ChangeReport(Report[ChangeResult]):
         facts: dict[str, Any] = {}
         if len(result.changes) > 1 or (result.changes and result.verdict == Verdict.UNDECIDED):
             for change in result.changes:
-                lines += [*self._found(change), "", *_table(self._evidence(change)), ""]
+                lines += [*self._found(change), "", *facts_table(self._evidence(change)), ""]
             lines += (
                 [f"{len(result.changes)} changes in all."] if found else self._not_found(result)
             )
@@ -108,14 +120,13 @@ class ChangeReport(Report[ChangeResult]):
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "A failure": output,
         }
-        lines += ["", *_table(facts)]
+        words = with_facts(lines, facts)
         if len(result.changes) == 1 and result.step and result.step.whole is not None:
-            lines += [
-                "",
-                f"The two ends differ by {result.step.whole:+.1%}, so this explains only part of "
-                "the difference. --all finds each step.",
-            ]
-        return "\n".join(lines)
+            words += (
+                f"\n\nThe two ends differ by {result.step.whole:+.1%}, so this explains only part "
+                "of the difference. --all finds each step."
+            )
+        return words
 
     def _found(self, change: Change) -> list[str]:
         worse = change.direction == "worse"
@@ -133,8 +144,9 @@ class ChangeReport(Report[ChangeResult]):
             shown = self._measured or result.before.failures or result.after.failures
             return [f"{'No culprit' if shown else NOT_REPRODUCED}. {result.reason}"]
         if result.verdict == Verdict.AMBIGUOUS:
-            return [f"Ambiguous. {result.reason}", "", *self._listed(result.candidates)]
-        suspects = self._search.progress().suspects[:_SUSPECTS]
+            listed = listed_lines(result.candidates, lambda v: self._describe(v).line, LISTED // 2)
+            return [f"Ambiguous. {result.reason}", "", *listed]
+        suspects = self._search.progress().suspects[:SUSPECTS]
         return [
             f"Undecided. {result.reason} The leading suspects:",
             "",
@@ -164,21 +176,9 @@ class ChangeReport(Report[ChangeResult]):
             return f"{level:.4g} s" if level >= 1 else f"{1000 * level:.4g} ms"
         return f"{level:,.0f}" if abs(level) >= 10_000 else f"{level:.5g}"
 
-    def _listed(self, versions: Sequence[Any]) -> list[str]:
-        if len(versions) <= _LISTED:
-            return [f"    {self._describe(version).line}" for version in versions]
-        half = _LISTED // 2
-        gap = f"    ... {len(versions) - _LISTED:,} more, all listed by --json"
-        return [*self._listed(versions[:half]), gap, *self._listed(versions[-half:])]
-
-
-def _table(facts: dict[str, Any]) -> list[str]:
-    return [f"{label + ':':<12}{fact}" for label, fact in facts.items() if fact]
-
 
 def _bars(profile: Sequence[float], width: int) -> str:
     below = np.concatenate([[0], np.cumsum(profile)])
     mass = np.diff(np.interp(np.linspace(0, len(profile), width + 1), range(len(below)), below))
     # The square root keeps a runner-up visible beside the peak.
-    heights = np.sqrt(mass.clip(0) / (mass.max() or 1)) * (len(_BARS) - 1)
-    return "".join(_BARS[round(height)] for height in heights)
+    return "".join(map(spark, np.sqrt(mass.clip(0) / (mass.max() or 1))))

@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from noisect.display.text import NOT_REPRODUCED, chance, counted, failures, rate
-from noisect.report.base import Report, Snapshot
+from noisect.display.text import (
+    NOT_REPRODUCED,
+    SUSPECTS,
+    chance,
+    counted,
+    facts_table,
+    failures,
+    listed_lines,
+    rate,
+)
+from noisect.report.base import Glimpse, Report
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
 from noisect.searches.item.search import Cause, ItemResult, ItemSearch
-
-_SUSPECTS = 3
-_LISTED = 10
 
 
 class ItemReport(Report[ItemResult]):
@@ -21,19 +27,19 @@ class ItemReport(Report[ItemResult]):
         self._command = command
         self._victim = victim
 
-    def snapshot(self, width: int) -> Snapshot:
-        now = self._search.progress()
-        suspects = [f"{chance(p):>5}  {item}" for item, p in now.suspects[:_SUSPECTS]]
-        rates = f"{rate(now.rate_without)} without, {rate(now.rate_within)} with"
+    def snapshot(self, width: int) -> Glimpse:
+        state = self._search.progress()
+        suspects = [f"{chance(p):>5}  {item}" for item, p in state.suspects[:SUSPECTS]]
+        rates = f"{rate(state.rate_without)} without, {rate(state.rate_within)} with"
         rows = [
-            *(("Found", " + ".join(cause.items)) for cause in now.causes[-_SUSPECTS:]),
+            *(("Found", " + ".join(cause.items)) for cause in state.causes[-SUSPECTS:]),
             *(("" if rank else "Suspects", text) for rank, text in enumerate(suspects)),
-            ("", f"{chance(now.no_culprit):>5}  no culprit"),
+            ("", f"{chance(state.no_culprit):>5}  no culprit"),
             ("Failures", rates),
         ]
-        leader = "".join(f"{item[-70:]} at {chance(p)}; " for item, p in now.suspects[:1])
-        summary = f"{leader}no culprit at {chance(now.no_culprit)}; fails {rates}"
-        return Snapshot(summary, rows, now.tests_left)
+        leader = "".join(f"{item[-70:]} at {chance(p)}; " for item, p in state.suspects[:1])
+        summary = f"{leader}no culprit at {chance(state.no_culprit)}; fails {rates}"
+        return Glimpse(summary, rows, state.tests_left)
 
     def example(self, result: ItemResult, records: Sequence[Record]) -> Record | None:
         failed = (record for record in reversed(records) if record.answer)
@@ -53,12 +59,9 @@ class ItemReport(Report[ItemResult]):
             facts["Alone" if self._victim else "No items"] = failures(result.without)
             facts["After all" if self._victim else "All items"] = failures(result.within)
         elif result.verdict == Verdict.AMBIGUOUS:
-            listed = [f"    {item}" for item in result.candidates[:_LISTED]]
-            if (more := len(result.candidates) - _LISTED) > 0:
-                listed.append(f"    ... {more:,} more, all listed by --json")
-            lines += [f"Ambiguous. {result.reason}", "", *listed, ""]
+            lines += [f"Ambiguous. {result.reason}", "", *listed_lines(result.candidates), ""]
         elif result.verdict == Verdict.UNDECIDED:
-            suspects = self._search.progress().suspects[:_SUSPECTS]
+            suspects = self._search.progress().suspects[:SUSPECTS]
             lines += [f"Undecided. {result.reason} The leading suspects:", ""]
             lines += [*(f"    {chance(p):>5}  {item}" for item, p in suspects), ""]
         facts |= {
@@ -67,8 +70,7 @@ class ItemReport(Report[ItemResult]):
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "A failure": output,
         }
-        lines += [f"{label + ':':<12}{fact}" for label, fact in facts.items() if fact]
-        return "\n".join(lines)
+        return "\n".join([*lines, *facts_table(facts)])
 
     def _cause(self, cause: Cause) -> list[str]:
         noun, target = ("test", "the victim") if self._victim else ("item", "the test")
@@ -88,8 +90,7 @@ class ItemReport(Report[ItemResult]):
             "",
             *names,
             "",
-            f"{'With:':<12}{failures(cause.within)}",
-            f"{'Without:':<12}{failures(cause.without)}",
+            *facts_table({"With": failures(cause.within), "Without": failures(cause.without)}),
             "",
         ]
 

@@ -1,53 +1,52 @@
 """The view that redraws itself in a terminal."""
 
-from time import monotonic
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from rich.console import Console
 from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from noisect.display.text import duration, printable
-from noisect.report.base import Report
-from noisect.report.progress import Progress
+from noisect.display.text import printable
 
-_LABEL_WIDTH = 10
+_LABEL_WIDTH = 10  # the longest label, and two spaces
 # Room for the terminal's echo of ^C, which would otherwise wrap and leave a line behind.
 _MARGIN = 5
+_NARROWEST_TEXT = 10  # In a narrower terminal, rows are cut short and not laid out smaller.
+_DRAWS_A_SECOND = 8  # Smooth to the eye, and little work beside the tests.
 
 
-class LiveProgress(Progress):
-    """Rich's thread draws the last snapshot and the clock; it never touches the search."""
+class LiveView:
+    """Between `start` and `stop`, draws the (label, text) pairs that `rows` gives."""
 
-    interval = 0.1
-
-    def __init__(self, report: Report[Any], tests: int, console: Console | None = None) -> None:
-        super().__init__(report, tests)
+    def __init__(
+        self, rows: Callable[[], Sequence[tuple[str, str]]], console: Console | None = None
+    ) -> None:
+        self._rows = rows
         self._console = console or Console(stderr=True)
-        self._update()
+
+    @property
+    def width(self) -> int:
+        """The columns that are left for a row's text."""
+        return max(self._console.width - _LABEL_WIDTH - _MARGIN, _NARROWEST_TEXT)
+
+    def start(self) -> None:
         self._live = Live(
-            console=self._console, get_renderable=self._draw, transient=True, refresh_per_second=8
+            console=self._console,
+            get_renderable=self._draw,
+            transient=True,
+            refresh_per_second=_DRAWS_A_SECOND,
         )
-
-    def __enter__(self) -> "LiveProgress":
         self._live.start(refresh=True)
-        return self
 
-    def __exit__(self, *error: object) -> None:
+    def stop(self) -> None:
         self._live.stop()
 
-    def _update(self) -> None:
-        width = max(self._console.width - _LABEL_WIDTH - _MARGIN, 10)
-        self._snapshot = self._report.snapshot(width)
-        self._ahead = self._outlook(self._snapshot)
-
     def _draw(self) -> Table:
-        so_far = f"{self._tests:,} run, {duration(monotonic() - self._started)}"
         table = Table.grid(expand=True)
         table.width = max(self._console.width - _MARGIN, 1)
         table.add_column(style="bold cyan", width=_LABEL_WIDTH, no_wrap=True)
         table.add_column(no_wrap=True, overflow="ellipsis", ratio=1)
-        for label, text in [*self._snapshot.rows, ("Tests", "; ".join([so_far, *self._ahead]))]:
+        for label, text in self._rows():
             table.add_row(Text(label), Text(printable(text)))
         return table

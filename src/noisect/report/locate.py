@@ -3,11 +3,10 @@
 import math
 from pathlib import Path
 
+from noisect.display.text import LISTED, with_facts
 from noisect.report.base import as_json
 from noisect.searches.base import Verdict
 from noisect.vision.locate import LocateResult
-
-_LISTED = 10
 
 
 def positions(result: LocateResult) -> list[tuple[int, int]]:
@@ -28,19 +27,20 @@ def words(result: LocateResult, find_all: bool, out: Path | None) -> str:
         lines = [f"Not found. {result.reason}"]
     elif result.verdict == Verdict.AMBIGUOUS:
         lines = [f"Ambiguous. {result.reason}", ""]
-        tied = result.candidates[:_LISTED]
+        tied = result.candidates[:LISTED]
         lines += [_line(row, column, result.quality) for row, column in tied]
-        if len(result.candidates) > _LISTED:
+        if len(result.candidates) > LISTED:
             lines.append("    and more: --all lists each one that overlaps no other")
     else:
         count = len(result.matches)
         what = f"{count:,} matches, best first" if count > 1 else "1 match"
         lines = [f"Found: {what if find_all else 'the template matches best here'}.", ""]
         lines += [_line(match.row, match.column, match.quality) for match in result.matches]
-    lines += ["", f"Template:    {result.size[1]} wide, {result.size[0]} high"]
-    if out:
-        lines.append(f"Marked:      {out}{'' if positions(result) else ' (nothing to mark)'}")
-    return "\n".join(lines)
+    facts = {
+        "Template": f"{result.size[1]} wide, {result.size[0]} high",
+        "Marked": out and f"{out}{'' if positions(result) else ' (nothing to mark)'}",
+    }
+    return with_facts(lines, facts)
 
 
 def _line(row: int, column: int, quality: float) -> str:

@@ -1,22 +1,21 @@
 """A search for the odd arm, in pictures and words."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from noisect.display.text import chance, counted, rate
-from noisect.report.base import Report, Snapshot
+from noisect.display.text import SUSPECTS, chance, counted, listing, rate, spark, with_facts
+from noisect.report.base import Glimpse, Report
 from noisect.running.journal import Record
 from noisect.searches.base import Result, Search, Verdict
 from noisect.searches.odd.search import ArmState, OddArm, OddResult, OddSearch
 
-_BARS = "▁▂▃▄▅▆▇█"
-_ROWS = 12
-_LISTED = 10
-_SUSPECTS = 3
+_ROWS = 12  # With the other rows, the view fits in a terminal of 24 lines.
+# All rows share one scale. It ends at this quantile, so that a rare spike does not flatten it.
+_TOP_OF_SCALE = 0.95
+_TOO_FAR = "reads too far from the typical arm to put a figure on it"
 _HEADINGS = f"{'median':>9} {'tests':>6} {'suspicion':>11}"
 
 
@@ -27,34 +26,33 @@ class OddReport(Report[OddResult]):
         self._search = search
         self._command = command
         self._timed = timed
-        self._missed: Counter[str] = Counter()
 
-    def snapshot(self, width: int) -> Snapshot:
-        now = self._search.progress(most=_ROWS)
-        readings = [reading for state in now.arms for reading in state.readings]
+    def snapshot(self, width: int) -> Glimpse:
+        fleet = self._search.progress(most=_ROWS)
+        readings = [reading for state in fleet.arms for reading in state.readings]
         pass_fail = any(isinstance(reading, bool) for reading in readings)
         finite = sorted(filter(math.isfinite, readings)) or [0]
-        # One scale for all rows, which a rare spike does not flatten.
-        span = (0, 1) if pass_fail else (finite[0], finite[int(0.95 * (len(finite) - 1))])
+        low, high = (
+            (0, 1) if pass_fail else (finite[0], finite[int(_TOP_OF_SCALE * (len(finite) - 1))])
+        )
         room = width - len(_HEADINGS) - 2
-        names = max(min(max(len(state.arm) for state in now.arms), room - 10), 4)
+        names = max(min(max(len(state.arm) for state in fleet.arms), room - 10), 4)
         bars = max(min(room - names, 20), 1)
         headings = _HEADINGS.replace("median", "failed") if pass_fail else _HEADINGS
         rows = [("Arms", f"{'':{names}} {'readings'[:bars]:{bars}} {headings}")]
-        for state in now.arms:
-            spark = _spark(state.readings[-bars:], *span)
+        for state in fleet.arms:
+            sparks = "".join(spark((r - low) / (high - low or 1)) for r in state.readings[-bars:])
             facts = self._figures(state, pass_fail)
-            rows.append(("", f"{_shortened(state.arm, names):{names}} {spark:{bars}} {facts}"))
-        typical = self._reading(now.typical, pass_fail)
-        cleared = f"{now.cleared:,} of {now.total:,}"
+            rows.append(("", f"{_shortened(state.arm, names):{names}} {sparks:{bars}} {facts}"))
+        typical = self._reading(fleet.typical, pass_fail)
+        cleared = f"{fleet.cleared:,} of {fleet.total:,}"
         rows += [("Typical", typical), ("Cleared", cleared)]
-        leader = now.arms[0]
+        leader = fleet.arms[0]
         summary = f"{leader.arm[:50]} at {chance(leader.suspicion)}; {cleared} cleared"
-        return Snapshot(f"{summary}; typical {typical}", rows)
+        return Glimpse(f"{summary}; typical {typical}", rows)
 
     def example(self, result: OddResult, records: Sequence[Record]) -> Record | None:
         arms = self._search.arms
-        self._missed = Counter(arms[r.key[0]] for r in records if r.answer is None)
         if not result.culprits:
             missed = [record for record in reversed(records) if record.answer is None]
             lost = set(result.unreachable)
@@ -64,27 +62,20 @@ class OddReport(Report[OddResult]):
         return own[-1 if result.pass_fail else len(own) // 2] if own else None
 
     def words(self, result: OddResult, output: Path | None) -> str:
-        named = [f"    {odd.arm}: {self._effect(odd, result)}" for odd in result.culprits]
-        if result.verdict == Verdict.FOUND:
-            which = "this arm is" if len(named) == 1 else f"these {len(named):,} arms are"
-            lines = [f"Found: {which} out of line with the rest.", "", *named, "", result.reason]
-            if len(result.candidates) > len(named):
-                lines[-1] += " --all goes on until each is named or cleared."
-        elif result.verdict == Verdict.NONE:
-            lines = [f"No odd one. {result.reason}"]
-        elif result.verdict == Verdict.AMBIGUOUS:
-            lines = [f"Ambiguous. {result.reason}"]
-        else:
-            states = self._search.progress(most=len(named) + _SUSPECTS).arms
+        named = [self._effect(odd, result) for odd in result.culprits]
+        lines = verdict_lines(result, named)
+        if result.verdict == Verdict.FOUND and len(result.candidates) > len(named):
+            lines[-1] += " --all goes on until each is named or cleared."
+        elif result.verdict == Verdict.UNDECIDED:
+            states = self._search.progress(most=len(named) + SUSPECTS).arms
             suspects = [s for s in states if s.status in ("suspect", "open") and s.samples]
-            lines = [f"Undecided. {result.reason}"]
             lines += ["", "Named so far:", *named] if named else []
             lines += ["", "The leading suspects:"] if suspects else []
             lines += [f"    {chance(state.suspicion):>5}  {state.arm}" for state in suspects]
         lost = set(result.unreachable)
         missed = [
             f"{arm} ({counted(times, 'run')})"
-            for arm, times in self._missed.most_common()
+            for arm, times in self._search.misses()
             if arm not in lost
         ]
         decided = result.verdict != Verdict.UNDECIDED and (result.culprits or result.cleared)
@@ -94,28 +85,17 @@ class OddReport(Report[OddResult]):
             "Confidence": decided and chance(result.confidence),
             "Typical": not math.isnan(result.typical) and typical,
             "Cleared": f"{len(result.cleared):,} of {counted(len(self._search.arms), 'arm')}",
-            "Unreachable": _listed(result.unreachable),
-            "No reading": _listed(missed),
+            "Unreachable": listing(result.unreachable),
+            "No reading": listing(missed),
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "Its output" if result.culprits else "A miss": output,
         }
-        return _page(lines, facts)
+        return with_facts(lines, facts)
 
     def _effect(self, odd: OddArm, result: OddResult) -> str:
         if math.isinf(odd.effect):
-            return "times out, or reads too far from the typical arm to put a figure on it"
-        sign = math.copysign(1, odd.effect)
-        low, high = sorted(100 * sign * end for end in odd.interval)
-        if result.pass_fail:
-            unit, ways = " points", ("more failures", "fewer failures")
-        else:
-            unit, ways = "%", ("slower", "faster") if self._timed else ("higher", "lower")
-        bounds = f"at least {_figure(low)}"
-        if math.isfinite(high):
-            bounds = f"{_figure(low)} to {_figure(high)}"
-        size = f"{_figure(100 * abs(odd.effect))}{unit} {ways[sign < 0]}"
-        level = f"{100 * self._search.confidence:g}% interval"
-        return f"{size} than the typical arm ({level}: {bounds}{unit})"
+            return f"    {odd.arm}: times out, or {_TOO_FAR}"
+        return effect_line(odd, result, self._search.confidence, _figure, timed=self._timed)
 
     def _figures(self, state: ArmState, pass_fail: bool) -> str:
         middle = math.nan
@@ -142,9 +122,9 @@ class FamilyReport(Report[Result]):
         self._family = family.capitalize()
         self._command = command
 
-    def snapshot(self, width: int) -> Snapshot:
+    def snapshot(self, width: int) -> Glimpse:
         switches = f"{self._search.switches:,}"
-        return Snapshot(f"switches: {switches}", [("Family", self._family), ("Switches", switches)])
+        return Glimpse(f"switches: {switches}", [("Family", self._family), ("Switches", switches)])
 
     def example(self, result: Result, records: Sequence[Record]) -> Record | None:
         return None
@@ -165,17 +145,40 @@ class FamilyReport(Report[Result]):
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "Switches": f"{result.switches:,}",
         }
-        return _page(lines, facts)
+        return with_facts(lines, facts)
 
 
-def _page(lines: Sequence[str], facts: Mapping[str, Any]) -> str:
-    table = [f"{label + ':':<13}{fact}" for label, fact in facts.items() if fact]
-    return "\n".join([*lines, "", *table])
+def verdict_lines(result: OddResult, named: Sequence[str]) -> list[str]:
+    """How a verdict on a fleet opens. `named` has a line for each culprit."""
+    if result.verdict != Verdict.FOUND:
+        opening = "No odd one" if result.verdict == Verdict.NONE else result.verdict.capitalize()
+        return [f"{opening}. {result.reason}"]
+    which = "this arm is" if len(named) == 1 else f"these {len(named):,} arms are"
+    return [f"Found: {which} out of line with the rest.", "", *named, "", result.reason]
 
 
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(names[:_LISTED]) + more
+def effect_line(
+    odd: OddArm,
+    result: OddResult,
+    confidence: float,
+    figure: Callable[[float], str],
+    *,
+    timed: bool = False,
+) -> str:
+    """How far an arm is from the typical one. `figure` spells a number of per cent or points."""
+    if math.isinf(odd.effect):
+        return f"    {odd.arm}: {_TOO_FAR}"
+    sign = math.copysign(100, odd.effect)
+    low, high = sorted(sign * end for end in odd.interval)
+    if result.pass_fail:
+        unit, ways = " points", ("more failures", "fewer failures")
+    else:
+        unit, ways = "%", ("slower", "faster") if timed else ("higher", "lower")
+    bounds = (
+        f"{figure(low)} to {figure(high)}" if math.isfinite(high) else f"at least {figure(low)}"
+    )
+    size = f"{figure(sign * odd.effect)}{unit} {ways[sign < 0]} than the typical arm"
+    return f"    {odd.arm}: {size} ({100 * confidence:g}% interval: {bounds}{unit})"
 
 
 def _figure(value: float) -> str:
@@ -186,8 +189,3 @@ def _shortened(name: str, width: int) -> str:
     """Names in a fleet often differ only at one end, so the middle goes."""
     tail = width // 2
     return name if len(name) <= width else f"{name[: width - tail - 1]}…{name[-tail:]}"
-
-
-def _spark(readings: Sequence[float], low: float, high: float) -> str:
-    heights = (min(max((reading - low) / (high - low or 1), 0), 1) for reading in readings)
-    return "".join(_BARS[round(height * (len(_BARS) - 1))] for height in heights)

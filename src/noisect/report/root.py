@@ -4,14 +4,15 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from noisect.display.text import chance, counted
-from noisect.report.base import Report, Snapshot
+from noisect.display.text import chance, counted, with_facts
+from noisect.report.base import Glimpse, Report
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
 from noisect.searches.root.search import RootResult, RootSearch
 
 _HEIGHT = 7  # odd, so that the target has the middle row
-_WIDEST = 72
+_WIDEST = 72  # columns; in a wide terminal, more would be hard to take in
+_MOST_PLACES = 300  # 10 to this power is still a float.
 
 
 class RootReport(Report[RootResult]):
@@ -33,7 +34,6 @@ class RootReport(Report[RootResult]):
         self._search, self._command, self._kind = search, command, kind
         self._lo, self._hi, self._target = lo, hi, target
         self._log, self._integer = scale == "log", integer
-        self._skips = 0
         self._bracket = f"between {lo:.15g} and {hi:.15g}"
         self._level = f"{100 * search.confidence:g}% interval"
         noun = "time" if kind == "time" else "reading"
@@ -46,29 +46,27 @@ class RootReport(Report[RootResult]):
         crossing = f"{self._followed} crosses {self._reading(self._target, 15)}"
         return f"Looking for where {crossing}, {self._bracket}{whole}."
 
-    def snapshot(self, width: int) -> Snapshot:
-        now, width = self._search.progress(), min(width, _WIDEST)
-        low, high = now.interval or (self._lo, self._hi)
+    def snapshot(self, width: int) -> Glimpse:
+        state, width = self._search.progress(), min(width, _WIDEST)
+        low, high = state.interval or (self._lo, self._hi)
         bar = ["·"] * width
         for column in range(self._column(low, width), self._column(high, width) + 1):
             bar[column] = "━"
         summary = "no interval yet"
         if "·" in bar:
-            bar[self._column(now.estimate, width)] = "┃"
-            summary = self._with_interval(now.estimate, (low, high))
+            bar[self._column(state.estimate, width)] = "┃"
+            summary = self._with_interval(state.estimate, (low, high))
         left, right = f"{self._lo:.15g}", f"{self._hi:.15g}"
         rows = [
-            *self._plot(now.points, width),
+            *self._plot(state.points, width),
             ("Interval", "".join(bar)),
             ("", f"{left} {right:>{max(width - len(left) - 1, 1)}}"),
             ("Root", summary),
         ]
-        return Snapshot(summary, rows)
+        return Glimpse(summary, rows)
 
     def example(self, result: RootResult, records: Sequence[Record]) -> Record | None:
-        skipped = [record for record in records if record.answer is None]
-        self._skips = len(skipped)
-        return skipped[-1] if skipped else None
+        return next((record for record in reversed(records) if record.answer is None), None)
 
     def words(self, result: RootResult, output: Path | None) -> str:
         target = self._reading(self._target, 15)
@@ -88,11 +86,10 @@ class RootReport(Report[RootResult]):
         facts = {
             "Confidence": decided and chance(result.confidence),
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
-            "No reading": self._skips and counted(self._skips, "run"),
+            "No reading": self._search.skips and counted(self._search.skips, "run"),
             "A miss": output,
         }
-        table = [f"{label + ':':<13}{fact}" for label, fact in facts.items() if fact]
-        return "\n".join([*lines, "", *table])
+        return with_facts(lines, facts)
 
     def _plot(
         self, points: Sequence[tuple[float, float, int]], width: int
@@ -125,7 +122,7 @@ class RootReport(Report[RootResult]):
         if self._integer:
             return f"{estimate:.0f} ({self._level}: {low:.0f} to {high:.0f})"
         finest = min(high - low, low) if self._log else high - low
-        places = min(max(1 - math.floor(math.log10(finest or math.ulp(high))), 0), 300)
+        places = min(max(1 - math.floor(math.log10(finest or math.ulp(high))), 0), _MOST_PLACES)
         low, high = (
             outwards(end * 10.0**places) / 10.0**places
             for outwards, end in [(math.floor, low), (math.ceil, high)]

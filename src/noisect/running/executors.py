@@ -14,13 +14,20 @@ def adapt(executor: Any) -> tuple[Submit, int]:
     # Whoever holds a Dask client has imported Dask, which is slow and optional for the rest.
     dask = sys.modules.get("distributed")
     if dask and isinstance(executor, dask.Client):
-        executor = executor.get_executor()
-    if not (dask and isinstance(executor, dask.cfexecutor.ClientExecutor)):
-        return executor.submit, getattr(executor, "_max_workers", 1)
+        client, executor = executor, executor.get_executor()
+    elif dask and isinstance(executor, dask.cfexecutor.ClientExecutor):
+        client = _unpublished(executor, "_client", None)
+    else:
+        return executor.submit, _unpublished(executor, "_max_workers", 1)
 
     def submit(probe: Callable[[Any], Any], subject: Any) -> Future[Any]:
         # Dask merges equal calls unless told not to, and looks for tasks inside arguments.
         future: Future[Any] = executor.submit(partial(probe, subject), pure=False)
         return future
 
-    return submit, max(sum(executor._client.nthreads().values()), 1)
+    return submit, 1 if client is None else max(sum(client.nthreads().values()), 1)
+
+
+def _unpublished(executor: Any, field: str, otherwise: Any) -> Any:
+    """`Executor` has no public width. If such a field goes, tests run one at a time, or `jobs`."""
+    return getattr(executor, field, otherwise)

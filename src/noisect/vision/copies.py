@@ -4,10 +4,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from noisect.vision.pixels import Array, Pair
-from noisect.vision.scores import Best, direct_scores
+from noisect.vision.scores import GOLDEN, Best, direct_scores
 
-_BAND = 2**18
-_PROBES = 32
+_BAND = 2**18  # values compared at once, to stay in the processor's cache
+_PROBES = 32  # More would leave fewer near copies to score, and take longer on true ones.
+_SWEEPS = 3  # The first probes go over the whole band, and the rest over what those leave.
+_BATCH = 64  # places scored between two looks at the budget
 
 
 def exact_copies(pair: Pair) -> Best | None:
@@ -24,18 +26,18 @@ def exact_copies(pair: Pair) -> Best | None:
     for start in range(0, end, _BAND):
         stop = min(start + _BAND, end)
         fits = values[start + offsets[0] : stop + offsets[0]] == typed[0]
-        for offset, value in zip(offsets[1:3], typed[1:3], strict=True):
+        for offset, value in zip(offsets[1:_SWEEPS], typed[1:_SWEEPS], strict=True):
             fits &= values[start + offset : stop + offset] == value
         starts = np.flatnonzero(fits) + start
-        for offset, value in zip(offsets[3:], typed[3:], strict=True):
+        for offset, value in zip(offsets[_SWEEPS:], typed[_SWEEPS:], strict=True):
             if not len(starts):
                 break
             budget -= len(starts) // 4
             starts = starts[values[starts + offset] == value]
         row, column = np.divmod(starts[starts % channels == 0] // channels, width)
         places = (row * columns + column)[column < columns]
-        for first in range(0, len(places), 64):
-            batch = places[first : first + 64]
+        for first in range(0, len(places), _BATCH):
+            batch = places[first : first + _BATCH]
             if found.closed_from(batch[0]):
                 return found
             scores = direct_scores(pair, *np.divmod(batch, columns))
@@ -57,7 +59,7 @@ def _probes(pair: Pair) -> tuple[Array, Array]:
         counted = np.flatnonzero(pair.mask.repeat(channels))
     values = template if pair.mask is None else template[counted]
     edges = np.flatnonzero(values[channels:] != values[:-channels]) + channels
-    spread = np.arange(_PROBES) * 0.6180339887 % 1
+    spread = np.arange(_PROBES) * GOLDEN % 1
     chosen = (spread * len(values)).astype(int)
     if len(edges):
         chosen[::2] = edges[(spread[::2] * len(edges)).astype(int)]

@@ -10,8 +10,13 @@ import numpy as np
 
 from noisect.vision.extra import require
 from noisect.vision.pixels import Array
+from noisect.vision.scores import TIE_MARGIN
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+_CELLS_AT_ONCE = 64  # Runs of cells are passed over together if all are ruled out.
+# What starting a loop over a block, or over a row, is charged to the budget, in steps.
+_BLOCK_OVERHEAD, _ROW_OVERHEAD = 32, 64
 
 
 def _compiled(function: Function) -> Function:
@@ -84,8 +89,8 @@ def scan(
     count = 0
     cut = np.float32(limit)
     for row in range((top + side - 1) // side, (bottom + 2 * side - 2) // side):
-        for start in range(first, end, 64):
-            cells = bounds[row, start : min(start + 64, end)]
+        for start in range(first, end, _CELLS_AT_ONCE):
+            cells = bounds[row, start : min(start + _CELLS_AT_ONCE, end)]
             alive = 0
             for cell in range(len(cells)):
                 alive += cells[cell] < cut
@@ -102,7 +107,7 @@ def scan(
                     for o in range(len(gaps)):
                         gap = seen - expected[k, o]
                         gaps[o] += gap * gap
-                    budget -= len(gaps) + 32
+                    budget -= len(gaps) + _BLOCK_OVERHEAD
                     if k & 3 == 1 or k == len(blocks) - 1:
                         alive = 0
                         for o in range(len(gaps)):
@@ -146,12 +151,12 @@ def verify(
             for x in range(width):
                 error = (line[x] - wanted[x]) * weight[x]
                 score += error * error
-            budget -= 2 * width + 64
+            budget -= 2 * width + _ROW_OVERHEAD
             if score > limit:
                 break
         scores[index] = score
         if shrinks:
-            limit = min(limit, score * (1 + 1e-11))
+            limit = min(limit, score * TIE_MARGIN)
         if budget < 0:
             return False
     return True

@@ -18,14 +18,30 @@ from noisect.vision.spectral import Spectral
 if TYPE_CHECKING:
     from noisect.vision.pruning import Pruner
 
-DEFAULT_THRESHOLD = 0.75
+DEFAULT_THRESHOLD = 0.75  # Lower lets in more damaged copies, and more things that only look alike.
 # Below this many values in the image, transforms are too quick to be worth starting Numba.
 _WORTH_COMPILING = 250_000
 # Steps of pruning allowed for each value of a tile: a fraction of what its transforms cost.
 _STEPS = 32
+_STEPS_AT_ONCE = 2  # the same for a try at the whole image, which is wasted if it fails
+# Each failure in a row quarters the next try, so that hopeless pruning costs little. Now and then
+# a tile gets the whole budget again, since another part of the image may prune well.
+_MOST_QUARTERINGS, _RETRY_EVERY = 3, 16
+_BATCH = 1024  # Positions that overlap a match are dropped this many at a time, by NumPy.
 
 
 class Match(NamedTuple):
+    """A place where the template matches.
+
+    Attributes:
+        row: That of the template's top left corner in the image.
+        column: Likewise.
+        quality: From 0 to 1, which is an exact copy.
+
+    >>> locate([[0, 9, 0], [0, 0, 0]], [[9, 0]]).matches
+    [Match(row=0, column=1, quality=1.0)]
+    """
+
     row: int
     column: int
     quality: float
@@ -33,9 +49,19 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class LocateResult(Result):
-    """`best` is the top left of the least squared difference, whatever the verdict.
+    """Where a template lies, beside the fields of `Result`.
 
     The search is exact, so `confidence` is 1, and `tests` is the number of positions.
+
+    Attributes:
+        best: The (row, column) of the least squared difference, whatever the verdict.
+        quality: How well the template matches there, from 0 to 1.
+        matches: The best match, or with `find_all` each one. None are under the threshold.
+        size: The template's height and width.
+
+    >>> result = locate([[9, 0, 9, 0]], [[9, 0]])
+    >>> print(result.verdict, result.best, result.candidates)
+    ambiguous (0, 0) [(0, 0), (0, 2)]
     """
 
     best: tuple[int, int]
@@ -55,9 +81,17 @@ def locate(
 ) -> LocateResult:
     """Find the (row, column) at which the template differs least from the image.
 
-    Only pixels that are opaque in the template and nonzero in `mask` count. `threshold` is the
-    least quality of a match, from 0 to 1. `find_all` lists every match, best first, without
-    overlaps. `compiled` says whether to use Numba; by default, all but small images do.
+    Args:
+        image: An array of (height, width) or (height, width, channels), or a `PreparedImage`.
+        template: The patch to find, as an array. Only its opaque pixels count.
+        mask: Of the template's height and width. Only pixels that are nonzero in it count.
+        threshold: The least quality of a match, from 0 to 1. By default, 0.75.
+        find_all: List every match, best first, without overlaps.
+        compiled: Whether to use Numba. By default, all but small images do.
+
+    >>> image = np.random.default_rng(0).integers(0, 256, (40, 60), np.uint8)
+    >>> locate(image, image[10:18, 30:38]).culprit
+    (10, 30)
     """
     threshold = DEFAULT_THRESHOLD if threshold is None else threshold
     if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
@@ -70,7 +104,7 @@ def locate(
         from noisect.vision.pruning import Pruner
 
         pruner = Pruner(pair)
-        pruner.guess(_STEPS * pair.image.pixels.size // 16)
+        pruner.guess(_STEPS_AT_ONCE * pair.image.pixels.size)
     least = Best(pair)
     if not _prune_at_once(pair, pruner, least):
         if copies := exact_copies(pair):
@@ -117,7 +151,7 @@ def locate(
 def _prune_at_once(pair: Pair, pruner: "Pruner | None", found: Gatherer) -> bool:
     """Searches the whole image in one step, if that is cheap."""
     rows, columns = pair.positions
-    budget = _STEPS * pair.image.pixels.size // 16 + 4 * pair.template.size
+    budget = _STEPS_AT_ONCE * pair.image.pixels.size + 4 * pair.template.size
     return pruner is not None and pruner.search((0, rows, 0, columns), found, budget)
 
 
@@ -128,8 +162,8 @@ def _search_tiles(pair: Pair, spectral: Spectral, pruner: "Pruner | None", found
     for tile in spectral.tiles():
         if found.closed_from(tile[0] * columns + tile[2]):
             continue
-        # Each failure in a row quarters the next try, so that hopeless pruning costs little.
-        budget = _STEPS * spectral.values_per_tile >> 2 * min(failures % 16, 3)
+        quarterings = min(failures % _RETRY_EVERY, _MOST_QUARTERINGS)
+        budget = _STEPS * spectral.values_per_tile // 4**quarterings
         if pruner and pruner.search(tile, found, budget):
             failures = 0
         else:
@@ -156,8 +190,8 @@ def _all_matches(
 
     matches = [best]
     take(best.row, best.column)
-    for start in range(0, len(order), 1024):
-        batch = order[start : start + 1024]
+    for start in range(0, len(order), _BATCH):
+        batch = order[start : start + _BATCH]
         for index in batch[free.ravel()[places[batch]]]:
             row, column = divmod(int(places[index]), free.shape[1])
             if free[row, column]:

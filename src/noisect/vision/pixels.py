@@ -12,18 +12,29 @@ from noisect.vision.extra import require
 
 Array = NDArray[Any]
 
-MAX_PIXELS = 500_000_000
+MAX_PIXELS = 500_000_000  # The image is held in memory whole, at up to 8 bytes a value.
 # Keeps the squares of block sums within single precision.
 MAX_VALUE = 1e12
 # A pixel that lets more of the background through says little about the template.
 _OPAQUE = 0.9
-LUMA = np.array([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114])  # the brightness of red, green and blue, as OpenCV has it
+_FLOAT32_ROUNDING = 2e-7  # as a share of white
+# Noise may carry a value past white, so up to this many whites is still the same scale.
+_OVERSHOOT = 2
 
 
 class PreparedImage:
     """An image checked and summarised once, to be searched for many templates.
 
     It may share the array's memory, so leave the array unchanged while this is in use.
+
+    Args:
+        image: An array, as for `locate`.
+
+    >>> from noisect import locate
+    >>> prepared = PreparedImage([[0, 5, 9, 0]])
+    >>> [locate(prepared, template).culprit for template in ([[5, 9]], [[9, 0]])]
+    [(0, 1), (0, 2)]
     """
 
     def __init__(self, image: ArrayLike) -> None:
@@ -88,7 +99,10 @@ def pair_up(image: ArrayLike | PreparedImage, template: ArrayLike, mask: ArrayLi
     if old != new:
         values = values * new / old
         # Undo the rounding that whole numbers met on their way to fractions of white.
-        if pixels.dtype.kind == "u" and np.abs(values - np.rint(values)).max() < 2e-7 * new:
+        if (
+            pixels.dtype.kind == "u"
+            and np.abs(values - np.rint(values)).max() < _FLOAT32_ROUNDING * new
+        ):
             values = np.rint(values)
     whole = pixels.dtype.kind == "u" and (
         patch.dtype == pixels.dtype or np.array_equal(values, np.rint(values))
@@ -162,11 +176,11 @@ def _whites(*pictures: tuple[np.dtype[Any], bool, float]) -> list[int]:
     """
     if all(dtype.kind == "u" for dtype, _, _ in pictures):
         return [256**dtype.itemsize - 1 for dtype, _, _ in pictures]
-    deep = any(dtype == np.uint16 or high > 510 for dtype, _, high in pictures)
+    deep = any(dtype == np.uint16 or high > _OVERSHOOT * 255 for dtype, _, high in pictures)
     mixed = not all(floating for _, floating, _ in pictures)
-    # Beside integers, small floats are fractions of white, which noise may carry a little past 1.
+    # Beside integers, small floats are fractions of white.
     return [
-        1 if mixed and floating and high <= 2 else 65535 if deep else 255
+        1 if mixed and floating and high <= _OVERSHOOT else 65535 if deep else 255
         for _, floating, high in pictures
     ]
 

@@ -10,12 +10,17 @@ import numpy as np
 
 from noisect.vision import kernels
 from noisect.vision.pixels import Array, Pair, PreparedImage
-from noisect.vision.scores import Gatherer
+from noisect.vision.scores import GOLDEN, TIE_MARGIN, Gatherer
 from noisect.vision.spectral import Tile, cv2
 
-_MAX_BLOCKS = 256
-_MAX_PLACES = 2**16
-_UNLIMITED = 2**62
+_MAX_BLOCKS = 256  # More tighten a bound, and make each cell dearer.
+_MAX_PLACES = 2**16  # A tile in which more survive is left to the transforms.
+_UNLIMITED = 2**62  # a budget that still fits the kernels' integers
+_GUESSES = 8  # How many of the best-fitting positions are scored for a first limit.
+# For each side, the fewest blocks. Large ones make few cells, but a handful bound too loosely.
+_FEWEST_BLOCKS = {16: 16, 8: 9, 4: 4, 2: 1, 1: 1}
+# Room for single precision: in each block's sum, in their total, and in a bound of zero.
+_SUM_ROUNDING, _TOTAL_ROUNDING, _ABOVE_ZERO = 2.0**-22, 1.001, 1e-15
 
 
 class Pruner:
@@ -55,10 +60,10 @@ class Pruner:
         for tile in likeliest, (0, rows, 0, columns):
             count = self._scan(tile, limit, True, budget)
             if count:
-                places = self._places[:count][:-9:-1].copy()
+                places = self._places[:count][::-1][:_GUESSES].copy()
                 scores = np.empty(len(places))
                 self._verify(places, self._guess, True, _UNLIMITED, scores)
-                self._guess = min(self._guess, float(scores.min()) * (1 + 1e-11))
+                self._guess = min(self._guess, float(scores.min()) * TIE_MARGIN)
                 limit = self._bound_limit(self._guess)
             if self._guess == 0:
                 return
@@ -79,8 +84,8 @@ class Pruner:
     def _bound_limit(self, score: float) -> float:
         """Above the bound of any position with this score, whatever single precision rounds."""
         values = self._side * self._side * self._channels
-        rounding = math.sqrt(len(self._blocks)) * values * self._pair.peak * 2.0**-22 + 1e-15
-        return math.pow(math.sqrt(score * values) * 1.001 + rounding, 2)
+        rounding = math.sqrt(len(self._blocks)) * values * self._pair.peak * _SUM_ROUNDING
+        return math.pow(math.sqrt(score * values) * _TOTAL_ROUNDING + (rounding + _ABOVE_ZERO), 2)
 
     def _scan(self, tile: Tile, limit: float, records: bool, budget: int) -> int:
         tables = self._sums, self._blocks, self._expected, self._bounds, self._side
@@ -106,9 +111,8 @@ class Pruner:
 
 def _layout(pair: Pair) -> tuple[int, Array]:
     """The blocks' side, and the blocks that lie inside the template from anywhere in a cell."""
-    for side in 16, 8, 4, 2, 1:
+    for side, needed in _FEWEST_BLOCKS.items():
         rows, columns = (max(0, (length - side + 1) // side) for length in pair.size)
-        needed = {16: 16, 8: 9, 4: 4}.get(side, 1)
         if rows * columns < needed:
             continue
         usable = np.ones((rows, columns), np.uint8)
@@ -120,7 +124,7 @@ def _layout(pair: Pair) -> tuple[int, Array]:
         if len(blocks) >= needed:
             break
     # Blocks far apart tell more than neighbours do, so step through them by the golden ratio.
-    order = (np.arange(len(blocks)) * 0.6180339887 % 1).argsort()[:_MAX_BLOCKS]
+    order = (np.arange(len(blocks)) * GOLDEN % 1).argsort()[:_MAX_BLOCKS]
     return side, np.ascontiguousarray(blocks[order])
 
 

@@ -8,14 +8,21 @@ from numpy.lib.stride_tricks import sliding_window_view
 from noisect.errors import InputError
 from noisect.vision.pixels import LUMA, Array, Pair
 
-MAX_TIES = 1000
-MAX_WITHIN = 20_000_000
+MAX_TIES = 1000  # A blank area ties everywhere, and listing it all would tell no more.
+MAX_WITHIN = 20_000_000  # Each takes 16 bytes until overlaps are dropped.
+GOLDEN = 0.6180339887  # Its multiples spread evenly over [0, 1), however many there are.
 # Sums of floats that differ by less than this share differ by the order of adding alone.
 _FLOAT_TIE = 1e-12
+TIE_MARGIN = 1 + 1e-11  # A limit is raised by more than that, so that no tie is cut off.
+_QUALITY_MARGIN = 1 + 1e-9  # likewise for a limit that is worked back from a quality
+_VALUES_AT_ONCE = 2**17  # 1 MiB of differences, to stay in the processor's cache
 # The contrast that every template is credited with, as a share of white: it absorbs noise.
 _FLOOR = 1 / 8
 # The same once noise is discounted: it absorbs rounding and JPEG's blocks.
 _SHAPE_FLOOR = 1 / 64
+# Larger blocks average away more noise, and more detail too. A template spans at least a few.
+_LARGEST_BLOCK, _BLOCKS_ACROSS = 4, 4
+_NOISE_DEVIATIONS = 3  # Noise seldom strays further above its mean.
 
 
 class Within:
@@ -74,7 +81,7 @@ Gatherer = Best | Within
 def direct_scores(pair: Pair, rows: Array, columns: Array) -> Array:
     windows = sliding_window_view(pair.image.pixels, pair.template.shape)[:, :, 0]
     scores = np.empty(len(rows))
-    step = max(1, 2**17 // pair.template.size)
+    step = max(1, _VALUES_AT_ONCE // pair.template.size)
     for start in range(0, len(rows), step):
         part = slice(start, start + step)
         errors = windows[rows[part], columns[part]] - pair.template
@@ -100,13 +107,14 @@ class Quality:
         self._count = count * channels
         self._variance = max(0, np.vdot(values, values) / self._count - means @ means / channels)
         self._floor = (_FLOOR * pair.span) ** 2
-        self._side = max(1, min(4, *pair.size, math.isqrt(count) // 4))
+        self._side = max(1, min(_LARGEST_BLOCK, *pair.size, math.isqrt(count) // _BLOCKS_ACROSS))
 
     def highest_score(self, quality: float) -> float:
         """No position that scores more has this quality."""
         if quality == 0:
             return math.inf
-        return float((1 - quality) ** 2 * self._count * (self._variance + self._floor) * (1 + 1e-9))
+        score = (1 - quality) ** 2 * self._count * (self._variance + self._floor)
+        return float(score * _QUALITY_MARGIN)
 
     def at(self, row: int, column: int, score: float) -> float:
         loss = score / self._count / (self._variance + self._floor)
@@ -132,5 +140,5 @@ class Quality:
         # Under independent noise, the squares of n block sums add up to the squares of the errors,
         # with a relative standard deviation of sqrt(2 / n).
         count = self._count / window.shape[2]
-        noise = np.vdot(errors, errors) * (1 + 3 * math.sqrt(2 * side**2 / count))
+        noise = np.vdot(errors, errors) * (1 + _NOISE_DEVIATIONS * math.sqrt(2 * side**2 / count))
         return float((sums @ sums - noise) / (side**2 - 1) / count)

@@ -8,11 +8,21 @@ import numpy as np
 
 from noisect.vision.extra import require
 from noisect.vision.pixels import Array, Pair
-from noisect.vision.scores import Gatherer, direct_scores
+from noisect.vision.scores import TIE_MARGIN, Gatherer, direct_scores
 
 cv2 = require("cv2")
 
 Tile = tuple[int, int, int, int]  # Positions: top, bottom, left, right, each end exclusive.
+
+_EPSILON = 2.0**-53  # the rounding of a double
+_ERROR_FACTOR = 16  # room for the constant in the bound on a transform's error
+_FEW_WINDOWS = 64  # Fewer are scored sooner than their duplicates are found.
+# Transform lengths are tried in steps, up to some templates, or a floor for small ones. Longer
+# tiles waste less on their overlap, and fit the processor's cache less well.
+_STEP, _MOST_TEMPLATES, _LONGEST_FOR_SMALL = 16, 4, 300
+_TILE_OVERHEAD = 8  # the fixed cost of a tile, as a length
+# Rows whose length is a multiple of this collide in the cache, and take that much longer.
+_COLLIDING, _COLLISION_COST = 256, 1.6
 
 
 class Spectral:
@@ -26,7 +36,7 @@ class Spectral:
         # A transform's error is of order eps * log2(n) * |a|_2 * |b|_1 over all its outputs
         # (Higham, Accuracy and Stability of Numerical Algorithms, theorem 24.2).
         norms = math.sqrt(math.prod(self._shape)) * pair.template.size * pair.peak**2
-        self._error = 16 * math.log2(2 * self.values_per_tile) * 2.0**-53 * norms
+        self._error = _ERROR_FACTOR * math.log2(2 * self.values_per_tile) * _EPSILON * norms
 
     def tiles(self) -> Iterator[Tile]:
         rows, columns = self._pair.positions
@@ -44,7 +54,7 @@ class Spectral:
         constant = self._template_energy
         least = partial.min() + constant
         limit = min(found.limit, least + self._error) if found.shrinks else found.limit
-        limit = limit * (1 + 1e-11) + self._error
+        limit = limit * TIE_MARGIN + self._error
         if least > limit:
             return
         near = partial <= limit - constant
@@ -90,7 +100,7 @@ class Spectral:
     def _distinct(self, pixels: Array, rows: Array, columns: Array) -> tuple[Array, Array]:
         """Which windows to score, and whose score each one takes: blank areas tie in bulk."""
         labels = np.arange(len(rows))
-        if len(rows) < 64:
+        if len(rows) < _FEW_WINDOWS:
             return labels, labels
         height, width = self._pair.size
         known = np.full(pixels.shape[:2], -1)
@@ -140,12 +150,12 @@ class Spectral:
 def _length(template: int, image: int) -> int:
     """The transform length whose tiles cover one side of the image at the least cost."""
     positions = image - template + 1
-    sixteenths = range(template // 16 + 1, min(max(4 * template, 300), image) // 16 + 3)
-    lengths = sorted({16 * int(cv2.getOptimalDFTSize(count)) for count in sixteenths})
+    longest = min(max(_MOST_TEMPLATES * template, _LONGEST_FOR_SMALL), image)
+    steps = range(template // _STEP + 1, longest // _STEP + 3)
+    lengths = sorted({_STEP * int(cv2.getOptimalDFTSize(count)) for count in steps})
 
     def cost(length: int) -> float:
-        # Rows whose length is a multiple of 256 collide in the processor's cache.
-        penalty = 1.6 if length % 256 == 0 else 1
-        return math.ceil(positions / (length - template + 1)) * (length + 8) * penalty
+        penalty = _COLLISION_COST if length % _COLLIDING == 0 else 1
+        return math.ceil(positions / (length - template + 1)) * (length + _TILE_OVERHEAD) * penalty
 
     return min(lengths, key=cost)

@@ -59,7 +59,7 @@ class Bisecting:
         self.opened, self._method, self._lineage, self._past = opened, method, lineage, past
         test = method.test
         self._report = ChangeReport(
-            opened.search, lineage.label, str(test), lineage.noun, test.reading.kind
+            opened.search, lineage.caption, str(test), lineage.noun, test.reading.kind
         )
 
     def probe_of(

@@ -8,7 +8,7 @@ from typing import Self
 from noisect.probes.git.hints import hinted
 from noisect.probes.git.history import CommitRange
 from noisect.probes.git.repository import Repository
-from noisect.report.change import Label
+from noisect.report.change import Caption
 
 
 @dataclass(frozen=True)
@@ -18,20 +18,20 @@ class Lineage:
     versions: Sequence[str]
     parents: Mapping[str, Iterable[str]] | None
     noun: str
-    label: Callable[[str], Label]
+    caption: Callable[[str], Caption]
     hinted: Callable[[str], Container[str]]
 
     @classmethod
     def of_commits(cls, repo: Repository, span: CommitRange) -> Self:
-        label = cache(lambda commit: Label.of_commit(repo.describe(commit)))
-        return cls(span.commits, span.parents, "commit", label, partial(hinted, repo, span))
+        caption = cache(lambda commit: Caption.of_commit(repo.describe(commit)))
+        return cls(span.commits, span.parents, "commit", caption, partial(hinted, repo, span))
 
     @classmethod
     def of_values(cls, names: Sequence[str]) -> Self:
         def hinted(hint: str) -> set[str]:
             return {name for name in names if hint.casefold() in name.casefold()}
 
-        return cls(names, None, "value", lambda name: Label(name, [name]), hinted)
+        return cls(names, None, "value", lambda name: Caption(name, [name]), hinted)
 
     def suspects(self, hint: str) -> set[str]:
         return set(filter(self.hinted(hint).__contains__, self.versions[1:])) if hint else set()

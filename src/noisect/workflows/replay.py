@@ -99,7 +99,7 @@ def _bisect(saved: SavedSearch) -> Replayed:
     search, past = description.search(saved.seed), settings.get("past", 0)
     give(search, saved.records[:past], past)
     charts = _change_charts(search, saved, lineage, past)
-    report = ChangeReport(search, lineage.label, _command(saved), lineage.noun, _reading(saved))
+    report = ChangeReport(search, lineage.caption, _command(saved), lineage.noun, _reading(saved))
     return Replayed(search.current, report, charts)
 
 
@@ -109,7 +109,9 @@ def _change_charts(
     mask, unit = _mask(saved), _UNITS[_reading(saved)]
 
     def label(version: str) -> str:
-        return mask.text(lineage.label(version).line)  # A chart may cut it short, within a secret.
+        return mask.text(
+            lineage.caption(version).line
+        )  # A chart may cut it short, within a secret.
 
     return evidence.change_charts(search, saved.records, past, lineage.versions, label, unit)
 

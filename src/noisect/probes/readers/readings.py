@@ -5,8 +5,9 @@ import math
 import re
 from collections.abc import Container
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from noisect.errors import InputError
 from noisect.probes.process.finished import Finished
@@ -14,6 +15,9 @@ from noisect.probes.process.output import ESCAPES, KEPT_AT_EACH_END
 from noisect.probes.process.replays import refuse_replay
 from noisect.probes.readers.unrun import ran_no_test
 from noisect.running.loop import Trial
+
+if TYPE_CHECKING:
+    from jsonpath import CompoundJSONPath, JSONPath
 
 _TIMED_OUT = 124  # as timeout(1) exits
 _STDOUT_KEPT = 1 << 16
@@ -27,6 +31,9 @@ _FIGURE = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _UNIT = re.compile(r" ?([nuµμm]?s(ec)?|min|h|[kKMGT]i?(B|b|bits?|Bytes)?(ps)?|B)\b")
+_QUOTED = r""" "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' """
+# A step of a JSON path: a filter, a quoted key, or a bare one, whose quotes a shell may have taken.
+_PATH_STEP = re.compile(rf"""\[\?(?:{_QUOTED}|[^]"'])*\] | {_QUOTED} | [^].["']+""", re.VERBOSE)
 
 
 class Reading:
@@ -45,6 +52,8 @@ class Reading:
         match: re.Pattern[str] | None = None,
         mismatch_passes: bool = False,
     ) -> None:
+        if json_path:
+            _compiled_path(json_path)  # A bad path is refused before any test runs.
         self.kind = kind
         self.needs_stdout = kind == "metric" and not pattern
         self.mismatched: list[Path] = []
@@ -141,18 +150,45 @@ def matched_number(pattern: re.Pattern[str], text: str) -> tuple[float, str]:
 
 def json_number(path: str, text: str) -> float:
     """The number at a path such as results[0].mean, in the last JSON document that has one."""
-    steps = re.findall(r"""[^.\[\]"']+""", path.removeprefix("$"))
     number, end = math.nan, 0
     for start in re.finditer(r"^[ \t\ufeff]*(?=[{\[])", text, re.MULTILINE):
         if start.end() >= end:
-            with suppress(ValueError, LookupError, TypeError, RecursionError, OverflowError):
+            with suppress(ValueError, TypeError, RecursionError, OverflowError):
                 value, end = json.JSONDecoder().raw_decode(text, start.end())
-                for step in steps:
-                    value = value[int(step) if isinstance(value, list) else step]
-                number = math.nan if isinstance(value, bool) else float(value)
+                values = _compiled_path(path).findall(value)
+                if values:
+                    number = _only_number(values)
     if not math.isfinite(number):
-        raise InputError(f"printed no JSON with a finite number at {path}")
+        raise InputError(f"printed no JSON with one finite number at {path}")
     return number
+
+
+def _only_number(values: list[Any]) -> float:
+    return math.nan if len(values) > 1 or isinstance(values[0], bool) else float(values[0])
+
+
+@cache
+def _compiled_path(path: str) -> "JSONPath | CompoundJSONPath":
+    """Each step goes in brackets, since JSONPath itself has no `a.0`, `a.b c` or `a[b]`."""
+    import jsonpath  # Only searches with --json-path wait for it to load.
+
+    steps = _PATH_STEP.findall(path.removeprefix("$"))
+    try:
+        return jsonpath.compile("$" + "".join(map(_selector, steps)))
+    except jsonpath.JSONPathError as error:
+        raise InputError(
+            f"{path} is not a JSON path. Give one such as results[0].mean, with a key that holds "
+            'a dot or a bracket in quotes: results["p99.9"].'
+        ) from error
+
+
+def _selector(step: str) -> str:
+    if step.startswith("["):
+        return step
+    if re.fullmatch("0|-?[1-9][0-9]*", index := step.strip().strip("\"'")):
+        return f"[{index}]"  # The library takes it for a key too.
+    quoted = step if step.startswith(("'", '"')) else json.dumps(step)
+    return f"[{quoted}]"
 
 
 def last_number(text: str) -> tuple[float, str]:

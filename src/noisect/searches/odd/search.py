@@ -26,8 +26,9 @@ from noisect.stats.rates import Floats
 from noisect.stats.scales import PassFail
 
 FEWEST_ARMS = 3  # An odd one needs two others to stand out from.
-MAX_ARMS = 1_000_000
-_SIGNS = {"higher": (1,), "lower": (-1,), "either": (1, -1)}
+MAX_ARMS = 1_000_000  # Each round looks at every arm.
+_SUSPECT_ABOVE = 0.5  # An arm is shown as a suspect once it is more likely odd than not.
+SIGNS = {"higher": (1,), "lower": (-1,), "either": (1, -1)}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,22 @@ class OddArm(Generic[Subject]):
 
 @dataclass(frozen=True, kw_only=True)
 class OddResult(Result[Subject]):
-    """`effect` and `interval` are those of `culprit`, the first of `culprits`."""
+    """What is known of a fleet, beside the fields of `Result`.
+
+    Attributes:
+        culprits: Each arm that was named, with its effect. `culprit` is the first.
+        effect: The share by which `culprit` differs from the typical arm; for passes and
+            failures, the difference in failure rate. `interval` bounds it.
+        pass_fail: Whether the readings were passes and failures.
+        typical: The typical arm's reading, or failure rate.
+        cleared: The arms that are shown to be less than `min_effect` worse.
+        unreachable: The arms that stopped giving readings, or gave none.
+
+    >>> from noisect import find_odd
+    >>> result = find_odd({"a": 10, "b": 10, "c": 15, "d": 10}.get, "abcd", seed=0)
+    >>> result.culprit, round(result.effect, 2)
+    ('c', 0.5)
+    """
 
     culprits: list[OddArm[Subject]]
     effect: float | None
@@ -79,12 +95,28 @@ class OddProgress:
 
 
 class OddSearch(Search[Subject, OddResult[Subject]]):
-    """Names an arm that is more than `tolerance` worse than the typical one, or shows that none
-    is `min_effect` worse. Both are shares of the typical reading.
+    """Names an arm that is worse than the typical one, or shows that none is.
 
     A reading is a number, a bool (True for a failure), `math.inf` for a timeout, or None if the
-    arm could not be reached. `find_all` goes on until each arm is named or cleared.
-    `switch_cost` is the cost of going to another arm, in tests.
+    arm could not be reached.
+
+    Args:
+        arms: What to compare: at least three.
+        tolerance: An arm within this share of the typical reading is healthy.
+        min_effect: The share that `none` rules out. It must be above `tolerance`, and below 1
+            if lower readings can be worse.
+        worse: Which readings are the bad ones.
+        find_all: Go on until each arm is named or cleared.
+        switch_cost: The cost of going to another arm, in tests.
+
+    The other arguments are those of `Search`.
+
+    >>> search = OddSearch("abcd", seed=0)
+    >>> while not search.done:
+    ...     for question in search.ask():
+    ...         search.tell(question, 15 if question.subject == "c" else 10)
+    >>> search.result.culprit
+    'c'
     """
 
     def __init__(
@@ -102,7 +134,7 @@ class OddSearch(Search[Subject, OddResult[Subject]]):
     ) -> None:
         super().__init__(confidence=confidence, budget=budget, seed=seed)
         self.arms = _distinct(checked_list(arms, "arm", FEWEST_ARMS, MAX_ARMS))
-        if worse not in _SIGNS:
+        if worse not in SIGNS:
             raise InputError(f'worse must be "higher", "lower" or "either"; got {worse!r}.')
         if not 0 <= tolerance < min_effect < (math.inf if worse == "higher" else 1):
             raise InputError(
@@ -112,18 +144,23 @@ class OddSearch(Search[Subject, OddResult[Subject]]):
             )
         self.switch_cost = checked_switch_cost(switch_cost)
         self._min_effect, self._find_all = min_effect, find_all
-        self._fleet = Fleet(len(self.arms), _SIGNS[worse], tolerance, min_effect, 1 - confidence)
+        self._fleet = Fleet(len(self.arms), SIGNS[worse], tolerance, min_effect, 1 - confidence)
         self._rounds = Rounds(self._fleet)
         self._verdict = Verdict.UNDECIDED
+        self._misses: Counter[int] = Counter()
 
     def check_answer(self, answer: Any) -> float | None:
         return checked_reading(answer)
+
+    def misses(self) -> list[tuple[Subject, int]]:
+        """Each arm that has given no reading, and how often, most often first."""
+        return [(self.arms[arm], times) for arm, times in self._misses.most_common()]
 
     def progress(self, most: int = 12) -> OddProgress:
         fleet, suspicion, cleared = self._fleet, self._suspicion(), self._cleared()
         states = []
         for arm in np.argsort(-suspicion, kind="stable")[:most].tolist():
-            status: Any = "suspect" if suspicion[arm] > 0.5 else "open"
+            status: Any = "suspect" if suspicion[arm] > _SUSPECT_ABOVE else "open"
             status = "cleared" if cleared[arm] else status
             status = "unreachable" if fleet.unreachable[arm] else status
             status = "named" if arm in fleet.named else status
@@ -174,6 +211,8 @@ class OddSearch(Search[Subject, OddResult[Subject]]):
 
     def _learn(self, key: Any, answer: float | None) -> None:
         fleet = self._fleet
+        if answer is None:
+            self._misses[key[0]] += 1
         if not fleet.add(Slot(*key), answer):
             return
         settled = not any(np.count_nonzero(fleet.uncleared(case)) for case in fleet.cases)
@@ -187,10 +226,8 @@ class OddSearch(Search[Subject, OddResult[Subject]]):
         return self._verdict != Verdict.UNDECIDED
 
     def _reason(self, doubtful: int) -> str:
-        least = f"{100 * self._min_effect:g}% worse than the typical one"
-        if isinstance(self._fleet.scale, PassFail):
-            points = 100 * self._fleet.scale.shift(self._min_effect, self._fleet.typical)
-            least = f"{points:.2g} points worse than the typical failure rate"
+        pass_fail = isinstance(self._fleet.scale, PassFail)
+        least = worse_by(self._min_effect, self._fleet.typical, pass_fail)
         if self._verdict == Verdict.UNDECIDED:
             return self._undecided_reason()
         if self._verdict == Verdict.NONE:
@@ -215,6 +252,14 @@ class OddSearch(Search[Subject, OddResult[Subject]]):
 
     def _named(self, which: Any) -> list[Subject]:
         return [self.arms[arm] for arm in np.flatnonzero(which)]
+
+
+def worse_by(share: float, typical: float, pass_fail: bool) -> str:
+    """What an effect of this share comes to, in words."""
+    if pass_fail:
+        points = 100 * PassFail().shift(share, typical)
+        return f"{points:.2g} points worse than the typical failure rate"
+    return f"{100 * share:g}% worse than the typical one"
 
 
 def _distinct(arms: list[Subject]) -> list[Subject]:

@@ -15,12 +15,23 @@ from scipy.special import bdtr, betaincinv
 
 from noisect.errors import InputError
 from noisect.searches.base import Verdict
-from noisect.searches.odd.search import MAX_ARMS, OddArm, OddResult
+from noisect.searches.odd.search import (
+    FEWEST_ARMS,
+    MAX_ARMS,
+    SIGNS,
+    OddArm,
+    OddResult,
+    OddSearch,
+    worse_by,
+)
 from noisect.stats.rates import Floats, Ints
 from noisect.stats.scales import PassFail
 
 _ENDLESS = 1e100  # stands for infinity, so that differences stay defined
-_SIGNS = {"higher": (1,), "lower": (-1,), "either": (1, -1)}
+_LEAST_VARIANCE = 1e-12  # keeps a rate of 0 or 1 from dividing by zero
+# An open arm is told to grow by a quarter at least, so that the next look is worth taking. With no
+# room its need would be endless, so its interval is asked to shrink this many times at most.
+_LEAST_GROWTH, _MOST_SHRINKING = 1.25, 1e3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +52,9 @@ def judge_table(
     confidence: float = 0.95,
 ) -> TableResult:
     """Row i read `readings[i]` on `arms[i]`. NaN is no reading; with `pass_fail`, 1 failed."""
+    # The live search is the one judge of settings, so that both refuse the same ones.
+    settings: dict[str, Any] = {"tolerance": tolerance, "min_effect": min_effect, "worse": worse}
+    OddSearch(range(FEWEST_ARMS), confidence=confidence, **settings)
     values = np.clip(np.asarray(readings, float), -_ENDLESS, _ENDLESS)
     read = ~np.isnan(values)
     index = {arm: at for at, arm in enumerate(dict.fromkeys(arms))}
@@ -48,10 +62,10 @@ def judge_table(
     present, rows, counts = np.unique(rows, return_inverse=True, return_counts=True)
     everyone = np.array(list(index), object)
     names, unreachable = everyone[present], np.delete(everyone, present).tolist()
-    if not 3 <= len(names) <= MAX_ARMS:
+    if not FEWEST_ARMS <= len(names) <= MAX_ARMS:
         raise InputError(
-            f"An odd one needs readings of at least 3 arms to stand out from, and at most "
-            f"{MAX_ARMS:,} are taken; got {len(names):,}."
+            f"An odd one needs readings of at least {FEWEST_ARMS} arms to stand out from, and at "
+            f"most {MAX_ARMS:,} are taken; got {len(names):,}."
         )
     values = values[read][np.argsort(rows, kind="stable")]
     tail = (1 - confidence) / (2 * len(names))
@@ -69,7 +83,7 @@ def judge_table(
 
     named, cleared = np.zeros(len(names), bool), np.ones(len(names), bool)
     to_name, to_clear = np.full(len(names), -np.inf), np.full(len(names), np.inf)
-    for sign in _SIGNS[worse]:
+    for sign in SIGNS[worse]:
         best, worst = (low, high) if sign > 0 else (-high, -low)
         healthy, odd = lines(tolerance, sign), lines(min_effect, sign)
         named |= best > max(healthy)
@@ -92,10 +106,7 @@ def judge_table(
     more = _more_readings(counts, (high - low) / 2, np.maximum(to_name, to_clear), fewest)
     verdict = Verdict.AMBIGUOUS if unreachable else Verdict.NONE
     verdict = Verdict.FOUND if culprits else Verdict.UNDECIDED if len(doubtful) else verdict
-    size = f"{100 * min_effect:g}% worse than the typical one"
-    if pass_fail:
-        points = 100 * PassFail().shift(min_effect, typical)
-        size = f"{points:.2g} points worse than the typical failure rate"
+    size = worse_by(min_effect, typical, pass_fail)
     reasons = {
         Verdict.FOUND: "Not all others are cleared."
         if len(doubtful)
@@ -174,7 +185,9 @@ def _rates(values: Floats, blocks: _Blocks, tail: float) -> tuple[Floats, Floats
     rate = sums(failed, blocks.counts) / blocks.counts
     runs = sums(failed[blocks.whole], blocks.sizes) / blocks.sizes
     scatter = sums((runs - np.repeat(rate, blocks.number)) ** 2, blocks.number) / blocks.number
-    rows = blocks.counts / np.maximum(blocks.length * scatter / (rate * (1 - rate) + 1e-12), 1)
+    rows = blocks.counts / np.maximum(
+        blocks.length * scatter / (rate * (1 - rate) + _LEAST_VARIANCE), 1
+    )
     failures, passes = rate * rows, (1 - rate) * rows
     low = np.where(failures > 0, betaincinv(failures, passes + 1, tail), 0)
     high = np.where(passes > 0, betaincinv(failures + 1, passes, 1 - tail), 1)
@@ -185,6 +198,8 @@ def _more_readings(counts: Ints, reach: Floats, room: Floats, fewest: int) -> In
     """An interval shrinks as 1 / sqrt(n), until its own and the typical arm's fit in the room."""
     bounded = reach < _ENDLESS / 10
     usual = np.median(reach[bounded]) if bounded.any() else 0
-    growth = np.minimum((reach + usual) / np.maximum(room, 1 / _ENDLESS), 1e3) ** 2
-    total = np.where(bounded, counts * np.maximum(growth, 1.25), np.maximum(fewest, counts + 1))
+    growth = np.minimum((reach + usual) / np.maximum(room, 1 / _ENDLESS), _MOST_SHRINKING) ** 2
+    total = np.where(
+        bounded, counts * np.maximum(growth, _LEAST_GROWTH), np.maximum(fewest, counts + 1)
+    )
     return np.asarray(np.ceil(total) - counts, np.int64)

@@ -6,15 +6,24 @@ import numpy as np
 
 from noisect.stats.rates import Floats
 
-_MOST_POINTS = 400
-_GRID = 64
-_NEARBY = np.exp(-np.abs(np.arange(33) - np.arange(33)[:, None]) / 2)
+_MOST_POINTS = 400  # Trying every run of points takes the square of this in time and memory.
+_GRID = 64  # places tried for the root, beside the points that were read
+# Scatter is pooled over bins, each weighing less with distance. A longer reach gives a steadier
+# variance, and follows less well noise that changes along the bracket.
+_BINS, _POOLING_REACH = 33, 2
+_NEARBY = np.exp(-np.abs(np.arange(_BINS) - np.arange(_BINS)[:, None]) / _POOLING_REACH)
 # Shapes of the mean near its root, with the window as the unit: lines that level off, down to a
 # step; bent lines; and a cubic and a square, which are flat at the root.
 _LEVELS_OFF = np.array([1, 1 / 4, 1 / 12, 1 / 40, 1e-12])[:, None, None]
 _BENDS = np.array([-5, -2, 2, 5])[:, None, None]
+# In that order. Weight on a shape sharpens the estimate for that shape, and blurs it for others.
 _SHAPE_PRIOR = np.array([0.35, 0.06, 0.03, 0.02, 0.14, 0.04, 0.1, 0.1, 0.04, 0.08, 0.04])
-_SIDES_DIFFER = 0.05
+_SIDES_DIFFER = 0.05  # the prior odds that each side of the root has its own amplitude
+_AMPLITUDE_COST = 1.2  # in nats, so that a second amplitude must earn its place by a better fit
+_SCORE_GROWTH = 1.1  # A smaller step keeps bounds tighter after a contradiction, in more passes.
+_ROUNDING = 1e-12  # A share below this is rounding error.
+_TINY = 1e-300  # keeps readings without noise from dividing by zero
+_LEAST_FREEDOM = 1e-9  # likewise, where no point nearby was read twice
 
 
 @dataclass(frozen=True)
@@ -48,8 +57,8 @@ class Readings:
         likelihood ratio.
         """
         if self.rate is None:
-            return np.asarray(sums / np.sqrt(np.maximum(squares, noise) + 1e-300))
-        seen = np.clip(sums / counts + self.rate, 1e-12, 1 - 1e-12)
+            return np.asarray(sums / np.sqrt(np.maximum(squares, noise) + _TINY))
+        seen = np.clip(sums / counts + self.rate, _ROUNDING, 1 - _ROUNDING)
         divergence = seen * np.log(seen / self.rate) + (1 - seen) * np.log(
             (1 - seen) / (1 - self.rate)
         )
@@ -58,15 +67,15 @@ class Readings:
     def variances(self, tame: bool = False) -> Floats:
         """The noise's variance at each point, from the scatter at points nearby."""
         sums, squares = (self.tame_sums, self.tame_squares) if tame else (self.sums, self.squares)
-        bins = np.rint(self.points * (len(_NEARBY) - 1)).astype(int)
+        bins = np.rint(self.points * (_BINS - 1)).astype(int)
         scatter, freedom = (
-            _NEARBY @ np.bincount(bins, part, len(_NEARBY))
+            _NEARBY @ np.bincount(bins, part, _BINS)
             for part in (
-                np.maximum(squares * (1 - 1e-12) - sums**2 / self.counts, 0),
+                np.maximum(squares * (1 - _ROUNDING) - sums**2 / self.counts, 0),
                 self.counts - 1,
             )
         )
-        return np.asarray((scatter / np.maximum(freedom, 1e-9))[bins])
+        return np.asarray((scatter / np.maximum(freedom, _LEAST_FREEDOM))[bins])
 
 
 class Crossing:
@@ -103,7 +112,7 @@ class Crossing:
             right = self._lasts[self._above >= score].min(initial=high)
             if left < right:
                 return float(left), float(right)
-            score *= 1.1
+            score *= _SCORE_GROWTH
 
     def estimate(self, low: float, high: float) -> float:
         """The posterior mean of the root, over shapes that are fitted between `low` and `high`."""
@@ -111,7 +120,7 @@ class Crossing:
         near = (low <= data.points) & (data.points <= high)
         points = (data.points[near] - low) / (high - low)
         # Noisier points count for less. Quiet ones count for little more, lest they bend the fit.
-        variances = data.variances(tame=True)[near] + 1e-300
+        variances = data.variances(tame=True)[near] + _TINY
         usual = np.exp(np.average(np.log(variances), weights=data.counts[near]))
         trust = usual / np.maximum(variances, usual / 2)
         counts, sums = trust * data.counts[near], trust * data.tame_sums[near]
@@ -124,14 +133,14 @@ class Crossing:
             [np.minimum(far / _LEVELS_OFF, 1), bent, [far * far * far, far * far]]
         )
         sides = np.array([apart < 0, apart > 0])[:, None] * heights
-        fits, sizes = (sides @ sums) * [[[-1]], [[1]]], (sides * sides) @ counts + 1e-300
-        total, tests = trust @ data.tame_squares[near] + 1e-300, data.counts[near].sum()
+        fits, sizes = (sides @ sums) * [[[-1]], [[1]]], (sides * sides) @ counts + _TINY
+        total, tests = trust @ data.tame_squares[near] + _TINY, data.counts[near].sum()
 
         def log_evidence(fit: Floats, size: Floats) -> Floats:
             """Zellner's g-prior on each free amplitude, which must be positive; noise unknown."""
             explained = (np.maximum(fit, 0) ** 2 / size).sum(axis=0)
-            left = np.maximum(1 - explained / total * tests / (tests + 1), 1e-12)
-            return np.asarray(-tests / 2 * np.log(left) - len(fit) * 1.2)
+            left = np.maximum(1 - explained / total * tests / (tests + 1), _ROUNDING)
+            return np.asarray(-tests / 2 * np.log(left) - len(fit) * _AMPLITUDE_COST)
 
         shared = log_evidence(fits.sum(axis=0)[None], sizes.sum(axis=0)[None])
         logs = np.logaddexp(shared, log_evidence(fits, sizes) + np.log(_SIDES_DIFFER))

@@ -12,6 +12,10 @@ from noisect.searches.root.crossing import Readings
 # For the estimate alone, a reading counts up to this many times the usual distance from the
 # target. A tighter limit finds a robust centre, and not the mean, under skewed noise.
 _WILD = 12
+# The usual distance is the median of the latest readings, since it shrinks as the search closes in.
+# It is taken afresh only now and then, since that means sorting them.
+_LATEST, _REFRESH_EVERY = 128, 32
+_HAIR = 1e-100  # gives a sign to a zero, and its square is still a float
 
 
 class Ledger:
@@ -27,7 +31,7 @@ class Ledger:
         self._rows: dict[float, list[float]] = {}
         self._first: dict[float, float] = {}
         self._totals: dict[float, float] = {}
-        self._sizes: deque[float] = deque(maxlen=128)
+        self._sizes: deque[float] = deque(maxlen=_LATEST)
         self._unit, self._largest, self._limit, self._count = 0.0, 0.0, math.inf, 0
 
     def check(self, reading: float) -> None:
@@ -49,7 +53,7 @@ class Ledger:
             row[column] += part
         self._sizes.append(abs(excess))
         self._count += 1
-        if self._count % 32 == 0:
+        if self._count % _REFRESH_EVERY == 0:
             self._limit = _WILD * median(self._sizes) or math.inf
 
     def means(self) -> list[tuple[float, float, int]]:
@@ -63,7 +67,7 @@ class Ledger:
         counts, sums, squares, *tame = np.array([self._rows[point] for point in points]).T.copy()
         if not self.noisy and sums.any():
             # A reading that is exactly on the target is not yet past it.
-            side = math.copysign(1e-100, sums[0] or -sums[np.flatnonzero(sums)[0]])
+            side = math.copysign(_HAIR, sums[0] or -sums[np.flatnonzero(sums)[0]])
             sums, squares = np.where(sums, [sums, squares], [counts * side, counts * side**2])
         return Readings(np.array(points), counts, sums, squares, tame[0], tame[1], self._rate)
 

@@ -16,15 +16,34 @@ from noisect.searches.root.survey import Survey
 
 # With no precision or budget given, it stops at this share of the bracket or after these tests.
 _DEFAULT_SHARE, _DEFAULT_TESTS = 0.01, 1000
-_FINEST_SHARE = 1e-9
-_SKIPS_TO_GIVE_UP = 30
+_FINEST_SHARE = 1e-9  # Bisection without noise stops here, after about 30 halvings.
+_SKIPS_TO_GIVE_UP = 30  # in a row: more is surer that nothing can be tested, and wastes more
+_SKIPS_TO_AVOID = 2  # One skip at a point may be chance.
+# A point that skips is moved by this share of the bracket, and twice as far with each try, so
+# that the last tries reach across all of it.
+_FIRST_NUDGE, _NUDGES = 1e-6, 20
+# An end that skips moves in by this share, then twice as far each time, but not to the middle.
+_FIRST_RETREAT, _FURTHEST_RETREAT = 1 / 64, 0.49
+_TESTS_FOR_SIDE = 200  # `none` waits this long to learn beyond which end the root lies.
+_REPEAT_EVERY = 3  # While bisecting, a repeat this often shows noise at little cost.
 # Each probe is repeated this share of the tests so far, so that surveys grow rare.
 _REPEAT_SHARE = 1 / 40
 
 
 @dataclass(frozen=True, kw_only=True)
 class RootResult(Result[float]):
-    """`estimate` and `interval` are given while undecided too, supposing that there is a root."""
+    """Where a reading crosses its target, beside the fields of `Result`.
+
+    Attributes:
+        estimate: The best guess. It and `interval` are given while undecided too, supposing that
+            there is a root.
+        side: With `none`, the side of the bracket on which a root would lie, if that is known.
+        rising: Whether the reading rises through the target, if that is known.
+
+    >>> from noisect import find_root
+    >>> find_root(lambda x: x, 0, 10, target=25, seed=0).side
+    'above'
+    """
 
     estimate: float | None
     side: Literal["below", "above"] | None
@@ -44,11 +63,27 @@ class RootProgress:
 
 
 class RootSearch(Search[float, RootResult]):
-    """Finds where the mean reading, or the given `quantile`, crosses `target` between two ends.
+    """Finds where the mean of a noisy reading crosses a target, between two ends.
 
-    For passes and failures `target` is a failure rate. With `integer`, the culprit is the first
-    value past the target. It stops when the interval is no wider than `precision`: in the
-    input's units, or on a log scale as a share.
+    Args:
+        lo: The lowest input to try.
+        hi: The highest.
+        target: The level to cross. For passes and failures it is a failure rate.
+        quantile: Follow this quantile of the readings, such as 0.99, and not their mean.
+        scale: "log" suits a range of several powers of ten.
+        integer: Try whole numbers only. The culprit is then the first one past the target.
+        precision: Stop when the interval is no wider: in the input's units, or on a log scale
+            as a share. With neither this nor `budget`, it stops at 1% of the range, or after
+            1,000 tests.
+
+    The other arguments are those of `Search`.
+
+    >>> search = RootSearch(1, 100, target=1000, integer=True, seed=0)
+    >>> while not search.done:
+    ...     for question in search.ask():
+    ...         search.tell(question, question.subject**2)
+    >>> search.result.culprit
+    32
     """
 
     def __init__(
@@ -75,7 +110,7 @@ class RootSearch(Search[float, RootResult]):
         self._queue: list[float] = []
         self._ends = [0.0, 1.0]
         self._skipped: Counter[float] = Counter()
-        self._skips_in_a_row = 0
+        self.skips = self._skips_in_a_row = 0
         self._survey: Survey | None = None
         self._verdict: Verdict | None = None
 
@@ -151,14 +186,14 @@ class RootSearch(Search[float, RootResult]):
         cuts: list[float] = np.linspace(low, high, max(self._batch, 1) + 2)[1:-1].tolist()
         if self._waiting() or self._skipped:
             cuts = self._rng.uniform(low, high, len(cuts)).tolist()
-        return cuts + cuts[: self.tests % 3 == 0]
+        return cuts + cuts[: self.tests % _REPEAT_EVERY == 0]
 
     def _testable(self, share: float) -> float:
         """A point that only ever skips gives way to one nearby."""
-        for tries in range(1, 20):
-            if self._skipped[self._bracket.point(share)] < 2:
+        for tries in range(1, _NUDGES):
+            if self._skipped[self._bracket.point(share)] < _SKIPS_TO_AVOID:
                 break
-            share = min(max(share + self._rng.normal() * 1e-6 * 2**tries, 0), 1)
+            share = min(max(share + self._rng.normal() * _FIRST_NUDGE * 2**tries, 0), 1)
         return share
 
     def _learn(self, key: float, answer: float | None) -> None:
@@ -169,10 +204,14 @@ class RootSearch(Search[float, RootResult]):
             self._skipped.pop(key, None)
             self._survey = None
         else:
+            self.skips += 1
             self._skipped[key] += 1
             for end, inward in enumerate((1, -1)):
-                if self._skipped[key] > 1 and key == self._bracket.point(self._ends[end]):
-                    moved = min(max(2 * abs(self._ends[end] - end), 1 / 64), 0.49)
+                at_end = key == self._bracket.point(self._ends[end])
+                if at_end and self._skipped[key] >= _SKIPS_TO_AVOID:
+                    moved = min(
+                        max(2 * abs(self._ends[end] - end), _FIRST_RETREAT), _FURTHEST_RETREAT
+                    )
                     self._ends[end] = end + inward * moved
             self._queue.clear()
         if not self._queue or self._verdict != Verdict.UNDECIDED or self._budget_spent():
@@ -188,7 +227,11 @@ class RootSearch(Search[float, RootResult]):
                 self._verdict = Verdict.AMBIGUOUS
             elif survey and survey.crosses and self._narrow(*survey.interval, survey):
                 self._verdict = Verdict.FOUND
-            elif survey and survey.misses and (survey.side or survey.exact or self.tests > 200):
+            elif (
+                survey
+                and survey.misses
+                and (survey.side or survey.exact or self.tests > _TESTS_FOR_SIDE)
+            ):
                 whole = self._ends == [0, 1]
                 self._verdict = Verdict.NONE if whole else Verdict.AMBIGUOUS
         return self._verdict

@@ -14,15 +14,23 @@ from noisect.searches.root.crossing import Crossing, Readings
 _LOOKS, _END_LOOKS = 500, 40
 # Past this many tests the curve is likely flat at its root, where most runs can mislead.
 _LONG_SEARCH = 10_000
+_LOOKS_POWER = 1.5  # how fast they then grow: higher is safer, and gives wider intervals
 # Scores for steering: a crossing worth following, and the bounds that frame the estimate.
 _FOLLOW, _FRAME = 2.0, 4.2
+_SURE_END = 6  # With this score at one end, only the other is worth reading.
+# Probes go this share of the way from the estimate to each bound. Nearer ones could bound the root
+# more tightly, but need more readings to show their sign.
 _REACH = 0.32
+# Factors drawn for the score and the reach, so that the same few points are not read for ever.
+_SCORE_JITTER, _REACH_JITTER = (0.8, 1.2), (0.6, 1.4)
+_MARGIN_PARTS = 100  # The estimate stays one such part inside its interval.
+_ROUNDING = 1e-12  # Ends without noise that differ by less are level.
 
 
 class Survey:
     def __init__(self, readings: Readings, noisy: bool, confidence: float) -> None:
         self._readings, self._confidence = readings, confidence
-        looks = _LOOKS * max(1, readings.counts.sum() / _LONG_SEARCH) ** 1.5
+        looks = _LOOKS * max(1, readings.counts.sum() / _LONG_SEARCH) ** _LOOKS_POWER
         self.score = NormalDist().inv_cdf(1 - (1 - confidence) / looks)
         self._end_score = NormalDist().inv_cdf(1 - (1 - confidence) / _END_LOOKS)
         self._ends = readings.scores(readings.counts, readings.sums, readings.squares)[[0, -1]]
@@ -60,14 +68,15 @@ class Survey:
         counts, means = data.counts[[0, -1]], (data.sums / data.counts)[[0, -1]]
         variances = np.maximum(data.squares[[0, -1]] / counts - means**2, 0)
         nearer = abs(means[0]) - abs(means[1])
-        if abs(nearer) <= self.score * math.sqrt((variances / counts).sum()) + 1e-12:
+        if abs(nearer) <= self.score * math.sqrt((variances / counts).sum()) + _ROUNDING:
             return None
         return "above" if nearer > 0 else "below"
 
     @cached_property
     def estimate(self) -> float:
         low, high = self.interval
-        return min(max(self._centre, low + (high - low) / 100), high - (high - low) / 100)
+        margin = (high - low) / _MARGIN_PARTS
+        return min(max(self._centre, low + margin), high - margin)
 
     @cached_property
     def bracket(self) -> tuple[float, float]:
@@ -81,16 +90,16 @@ class Survey:
         if self._crossing.strength >= _FOLLOW or (self.exact and self._ends[0] * self._ends[1] < 0):
             return None
         weaker = int(abs(self._ends[1]) < abs(self._ends[0]))
-        return (
-            [weaker, 1 - weaker, weaker] if self.misses or abs(self._ends).max() < 6 else [weaker]
-        )
+        if self.misses or abs(self._ends).max() < _SURE_END:
+            return [weaker, 1 - weaker, weaker]
+        return [weaker]
 
     def probes(self, rng: np.random.Generator) -> list[float]:
         """The estimate, and a point on each side: only readings off the root can bound it."""
-        low, high = self._crossing.bounds(self.score * rng.uniform(0.8, 1.2), 0, 1)
+        low, high = self._crossing.bounds(self.score * rng.uniform(*_SCORE_JITTER), 0, 1)
         if not low < self._centre < high:  # The fit doubts a bound, so test that again.
             return [self._centre, low, high]
-        left, right = (_REACH * rng.uniform(0.6, 1.4, 2)).tolist()
+        left, right = (_REACH * rng.uniform(*_REACH_JITTER, 2)).tolist()
         centre = self._centre
         # Until the crossing is sure, it is the ends that can make it so.
         ends = [] if self.crosses else [float(abs(self._ends[1]) < abs(self._ends[0]))]

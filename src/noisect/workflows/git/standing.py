@@ -36,7 +36,7 @@ class Standing:
         self.search = bisection.search(bisection.evidence())
         self.outstanding = bisection.outstanding()
         command = shlex.join(bisection.state.command) or "by hand"
-        self.report = ChangeReport(self.search, bisection.lineage.label, command, "commit")
+        self.report = ChangeReport(self.search, bisection.lineage.caption, command, "commit")
         self.result = self.search.result
         self.doubt = self._reason_to_wait()
         if self.doubt:
