@@ -103,7 +103,7 @@ class Family(ABC):
         """A copy whose prior is centred on `parameter`."""
         family = copy(self)
         family.prior = parameter
-        family._centre(parameter)
+        family._centre(parameter)  # noqa: SLF001 (a copy of self)
         return family
 
     def divergence(self, first: Vector, second: Vector) -> Any:
