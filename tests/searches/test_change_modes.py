@@ -117,6 +117,15 @@ def test_a_step_among_versions_that_cannot_be_measured(stretch):
     assert result.candidates == (list(range(100, 141)) if 120 in stretch else [120])
 
 
+@pytest.mark.parametrize("testable", [range(5, 100), range(91), range(20, 81)])
+def test_a_step_is_named_when_an_end_cannot_be_measured(testable):
+    reading = timed({50: 1.3})
+    result = find_change(
+        lambda v: reading(v) if v in testable else None, range(100), metric=True, budget=500, seed=0
+    )
+    assert (result.verdict, result.culprit) == ("found", 50)
+
+
 def test_a_pass_or_fail_is_not_taken_for_a_measurement():
     with pytest.raises(InputError, match="a number"):
         measure(lambda version: True)

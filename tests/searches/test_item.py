@@ -115,5 +115,5 @@ def test_a_symptom_of_sheer_number_names_no_item():
 
 
 def test_no_items_is_an_error():
-    with pytest.raises(InputError, match="from 1"):
+    with pytest.raises(InputError, match="at least 1 item"):
         ItemSearch([])

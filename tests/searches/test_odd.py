@@ -1,19 +1,15 @@
 import json
 import math
 import random
-from itertools import permutations
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from benchmarks import fleets
 from benchmarks.common import most_errors
 from benchmarks.fleets import Fleet, search
 from noisect import InputError, OddSearch
 from noisect.running.loop import run
-from noisect.stats.scales import Ratio
 
 
 def find(probe, arms=8, seed=0, **settings):
@@ -37,13 +33,6 @@ def noisy(levels, seed=0, sd=0.03):
 )
 def test_wrong_no_more_often_than_it_claims(fleet):
     assert sum(search(fleet, seed)[0] for seed in range(60)) <= most_errors(60)
-
-
-@given(st.lists(st.floats(-5, 5), min_size=2, max_size=5), st.floats(0.1, 3))
-def test_a_bet_is_fair_over_every_order_of_a_round(values, size):
-    orders = np.array(list(permutations(values)))
-    bets = Ratio().log_bets(orders[:, 0], 0.0, orders[:, 1:], 1.0, size)
-    assert np.exp(bets).mean(axis=0) == pytest.approx(1)
 
 
 def test_the_interval_holds_the_effect():

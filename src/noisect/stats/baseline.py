@@ -5,10 +5,15 @@ from bisect import bisect, insort
 from collections import deque
 from statistics import median
 
-_WINDOWS = (256, 16, 4)
+_WINDOWS = (256, 16, 4)  # for a level that is steady, drifts, or jumps
 # A shorter window is noisier, so it must predict clearly better to be used.
 _HANDICAPS = (0.0, 0.1, 0.2)
-_MISSES_KEPT = 128
+_EARLY_VISITS = 30  # Over about this many, the scores are noisy too, and the handicaps larger.
+_MISSES_KEPT = 128  # enough for the spread to within about a tenth
+_MISSES_A_VISIT = 4  # so that one long visit cannot fill the window
+_LEVEL_REACH = 1.3  # in deviations: about Huber's constant for a robust mean
+_RATE_MEMORY = 0.998  # A rate is that of about the last 500 tests.
+_LEAST_RATE = 0.04  # Nearer to 0 or 1 than this, one odd answer would look like a huge deviation.
 # Misses count up to this many times their median. For normal noise, their mean is then this.
 _MISS_CAP, _CAPPED_MISS = 3, 0.782
 
@@ -51,16 +56,16 @@ class Baseline:
         self._visits += 1
         for values, misses, level in zip(self._values, self._misses, self._levels, strict=True):
             values.add(centre)
-            for value in visit[:4]:
+            for value in visit[:_MISSES_A_VISIT]:
                 misses.add(abs(value - level))
         self._update()
 
     def _update(self) -> None:
         spreads = [m.mean_within(0, _MISS_CAP * m.median()) / _CAPPED_MISS for m in self._misses]
-        doubt = 1 + 30 / self._visits
+        doubt = 1 + _EARLY_VISITS / self._visits
         scores = [spreads[i] * (1 + handicap * doubt) for i, handicap in enumerate(_HANDICAPS)]
         best = scores.index(min(scores))
-        self.spread, reach = spreads[best], 1.3 * spreads[best]
+        self.spread, reach = spreads[best], _LEVEL_REACH * spreads[best]
         self._levels: list[float] = [
             values.mean_within((middle := values.median()) - reach, middle + reach)
             for values in self._values
@@ -77,8 +82,8 @@ class RateBaseline(Baseline):
             self.add([value], value)
 
     def add(self, visit: list[float], centre: float) -> None:
-        self._failures = 0.998 * self._failures + centre
-        self._tests = 0.998 * self._tests + 1
+        self._failures = _RATE_MEMORY * self._failures + centre
+        self._tests = _RATE_MEMORY * self._tests + 1
         self.level = self._failures / self._tests
-        smoothed = min(max((self._failures + 1) / (self._tests + 2), 0.04), 0.96)
+        smoothed = min(max((self._failures + 1) / (self._tests + 2), _LEAST_RATE), 1 - _LEAST_RATE)
         self.spread = math.sqrt(smoothed * (1 - smoothed))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from noisect.stats.predictive import Forecast
-from noisect.stats.rates import Floats, Ints
+from noisect.stats.predictive import Forecast, tripling
+from noisect.stats.rates import Floats, Ints, normal_below
 
 # One Kalman filter for each deviation of the log readings, and each regime: how fast the level
 # drifts against that noise, the share of readings that are outliers, and its prior weight.
@@ -19,34 +19,18 @@ _DRIFT = _NOISE * _SPEED
 _PRIOR /= (1 + (np.log(_NOISE / 0.01**2) / 4) ** 2) ** 2  # noise of about 1% is the commonest
 _PRIOR /= _PRIOR.sum()
 _UPWARD = 0.5  # most outliers are slow runs
-STEP_SD = 0.5
+STEP_SD = 0.5  # the prior on a step in the log reading: up to about a doubling
 _REGIME_CHANGE = 0.01  # the chance a reading that noise and drift become something else
 _TAME_PEAK, _WILD_PEAK = (1 - _WILD) / math.sqrt(math.tau), _WILD / math.pi
 _RENEWED = _REGIME_CHANGE * _PRIOR
+# The bins of a forecast, in steps from the level: closest where the two sides are told apart.
 _EDGES = np.array([-0.9, -0.3, 0.1, 0.35, 0.65, 0.9, 1.3, 1.9])
-
-
-class LogScale:
-    """Readings as their logarithm, in no particular unit. Zero and below still have a place."""
-
-    def __init__(self) -> None:
-        self._unit = 0.0
-
-    def value(self, reading: float) -> float:
-        if math.isinf(reading):
-            return math.copysign(math.asinh(1e4), reading)
-        self._unit = self._unit or abs(reading) / 1000
-        return math.asinh(reading / self._unit) if self._unit else 0.0
-
-    def reading(self, value: float) -> float:
-        return math.sinh(min(max(value, -700), 700)) * self._unit
-
-    def effect(self, level: float, step: float) -> float:
-        """A step from a level, as a share of that level."""
-        before, after = self.reading(level), self.reading(level + step)
-        return (
-            (after - before) / abs(before) if abs(level) > 0.01 else math.copysign(math.inf, step)
-        )
+_MOST_REPEATS = 3**5  # Over a longer stay, drift undoes the averaging.
+_LEVEL_VARIANCE = 100  # at the start: so wide that the first reading sets the level
+_STEP_VARIANCE = np.maximum(STEP_SD**2, 4 * _NOISE)  # or twice the noise, if that is more
+# Outliers follow Cauchy's law, this many deviations wide and at least 1% of the reading.
+_WILD_WIDTH, _LEAST_WILD_WIDTH = 3, 0.01
+_MOST_SQUARED_MISS, _LEAST_VARIANCE = 400, 1e-12  # to keep clear of underflow
 
 
 @dataclass(frozen=True)
@@ -68,8 +52,8 @@ class LevelFilters:
     @classmethod
     def starting_at(cls, value: float, rows: int) -> "LevelFilters":
         ones = np.ones((rows, len(_NOISE)))
-        prior = np.maximum(STEP_SD**2, 4 * _NOISE) * ones
-        return cls(value * ones, 0 * ones, 100 * ones, 0 * ones, prior, ones * _PRIOR, ones[:, 0])
+        variances = _LEVEL_VARIANCE * ones, 0 * ones, _STEP_VARIANCE * ones
+        return cls(value * ones, 0 * ones, *variances, ones * _PRIOR, ones[:, 0])
 
     def rows(self, rows: Ints | slice) -> "LevelFilters":
         return LevelFilters(*(part[rows] for part in vars(self).values()))
@@ -109,24 +93,25 @@ class LevelFilters:
             self.step_variance - shrink * to_step**2,
             weights / density[:, None],
             self.log_likelihood + np.log(density),
-        )._mixed()
+        ).mixed()
 
     def forecast(self, most_repeats: float) -> Forecast:
         """The mean of 1, 3, 9 ... readings, in bins: with each row but the last, then without."""
-        repeats = 3 ** np.arange(int(math.log(min(most_repeats, 243), 3) + 1e-9) + 1)
+        repeats = tripling(int(min(most_repeats, _MOST_REPEATS)))
         level, step = self.mean(self.level), self.mean(self.step)
         held = np.maximum(self.level_variance + 2 * self.covariance + self.step_variance, 0)
         means = np.concatenate([(level + step)[:-1], level])
         once = np.concatenate([self.spread(held)[:-1], self.spread(self.level_variance)]) ** 2
         noise = np.exp(self.mean(np.log(_NOISE)))
         noise = np.concatenate([noise[:-1], noise])
-        spreads = np.sqrt(np.maximum(once[:, None] - noise[:, None] * (1 - 1 / repeats), 1e-12))
+        variances = once[:, None] - noise[:, None] * (1 - 1 / repeats)
+        spreads = np.sqrt(np.maximum(variances, _LEAST_VARIANCE))
         best = int(np.argmax(self.log_likelihood[:-1]))
         span = math.copysign(
             max(abs(step[best]), math.sqrt(once[len(step) - 1 + best])), step[best]
         )
         edges = np.sort(level[best] + span * _EDGES)
-        below = 0.5 + 0.5 * np.tanh(0.85 * (edges - means[:, None, None]) / spreads[:, :, None])
+        below = normal_below((edges - means[:, None, None]) / spreads[:, :, None])
         wild = float(self.weights[best] @ _WILD)
         chances = np.diff(below, prepend=0, append=1) * (1 - wild) + wild / (len(edges) + 1)
         starts = np.arange(len(repeats)) * (len(edges) + 1)
@@ -140,12 +125,12 @@ class LevelFilters:
         unsure = self.level_variance + holds * (2 * self.covariance + self.step_variance)
         variance = np.maximum(unsure, 0) + _DRIFT + _NOISE
         squared, root = miss**2, np.sqrt(variance)
-        tame = _TAME_PEAK * np.exp(np.minimum(squared / variance, 400) * -0.5) / root
-        reach = 3 * root + 0.01
+        tame = _TAME_PEAK * np.exp(np.minimum(squared / variance, _MOST_SQUARED_MISS) * -0.5) / root
+        reach = _WILD_WIDTH * root + _LEAST_WILD_WIDTH
         wild = _WILD_PEAK * reach / (reach**2 + squared)
         return miss, variance, tame, wild * (1 + _UPWARD * np.tanh(miss / root))
 
-    def _mixed(self) -> "LevelFilters":
+    def mixed(self) -> "LevelFilters":
         """A filter that has lost its weight takes up the state of those that have it."""
         weights = (1 - _REGIME_CHANGE) * self.weights + _RENEWED
         share = _RENEWED / weights

@@ -1,5 +1,6 @@
 """Two unknown failure rates, without the culprit and with it, learned from counts."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -8,6 +9,13 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+
+TINY = 1e-300  # A floor that keeps a logarithm or a quotient finite.
+LOG_NEGLIGIBLE = -100  # A floor on log weights, since subnormal numbers are slow.
+_IMPOSSIBLE = 1e-30  # The chance given to an outcome that a rate of exactly 0 or 1 forbids.
+_PROBIT = 0.85  # (1 + tanh(0.85 z)) / 2 is within 0.01 of the normal distribution function.
+_GRID_REACH, _GRID_SCALE = 2, 3  # Log odds of 3 sinh(2) reach rates of 1 in 50,000.
+_ANGLE_TESTS = 1.2  # As if there were this many more tests: about the prior's variance with none.
 
 # The prior, relative to Jeffreys' on both rates. These were set by simulation, so that the error
 # is level across benchmarks/calibration.py. A bolder _NEVER is wrong too often when it is false.
@@ -30,15 +38,20 @@ class Counts:
         return cls(int(failures_and_passes[0]), int(failures_and_passes.sum()))
 
 
+def normal_below(scores: Floats) -> Floats:
+    """Nearly the normal distribution function, without the time that SciPy takes to load."""
+    return 0.5 + 0.5 * np.tanh(_PROBIT * scores)
+
+
 def rate_grid(size: int) -> Floats:
     """0, 1, and rates between whose log odds lie closest where answers resolve them best."""
-    log_odds = 3 * np.sinh(np.linspace(-2, 2, size - 2))
+    log_odds = _GRID_SCALE * np.sinh(np.linspace(-_GRID_REACH, _GRID_REACH, size - 2))
     return np.concatenate([[0.0], 1 / (1 + np.exp(-log_odds)), [1.0]])
 
 
 def log_outcomes(rates: Floats | float) -> Floats:
     """Rows log p and log(1 - p), so that [failures, passes] @ this is the log likelihood."""
-    return np.asarray(np.log(np.maximum(np.array([rates, 1 - rates]), 1e-30)))
+    return np.asarray(np.log(np.maximum(np.array([rates, 1 - rates]), _IMPOSSIBLE)))
 
 
 @cache
@@ -59,6 +72,19 @@ def log_jeffreys(counts: Ints) -> Floats:
     return np.asarray(halves[failures] + halves[passes] - wholes[tests])
 
 
+def log_best(counts: Ints) -> Floats:
+    """The log likelihood of [failures, passes] at the rate that suits them best."""
+    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
+    return np.asarray((counts * np.log(np.maximum(shares, TINY))).sum(axis=-1))
+
+
+def log_average(counts: Ints, never: float, always: float) -> float:
+    """The same, averaged over Jeffreys' prior and these weights on rates of 0 and 1."""
+    exact = never * (counts[0] == 0) + always * (counts[1] == 0)
+    smooth = math.log(1 - never - always) + float(log_jeffreys(counts[None])[0])
+    return math.log(exact + math.exp(smooth)) if exact else smooth
+
+
 class RateFit:
     """What the counts say of the two rates, for each group of candidates taken as the culprit.
 
@@ -74,24 +100,30 @@ class RateFit:
         self.tests = tests = failures + passes
         marginal = log_jeffreys(counts)
         means = (failures + 0.5) / (tests + 1)
-        within, without = slice(groups), slice(groups, -1)
+        with_it, without = slice(groups), slice(groups, -1)
 
         # On the arcsine scale an estimate's variance is 1 / 4n whatever the rate.
         angles = np.arcsin(np.sqrt((failures + 0.25) / (tests + 0.5)))
-        variances = 0.25 / (tests + 1.2)
-        effect, variance = angles[within] - angles[without], variances[within] + variances[without]
-        rose = 0.5 + 0.5 * np.tanh(0.85 * effect / np.sqrt(variance))
+        variances = 0.25 / (tests + _ANGLE_TESTS)
+        effect, variance = (
+            angles[with_it] - angles[without],
+            variances[with_it] + variances[without],
+        )
+        rose = normal_below(effect / np.sqrt(variance))
         jeffreys = 2 * _FIX + 2 * (1 - 2 * _FIX) * rose
         # An exact rate of 0 or 1 gives the counts that agree with it likelihood 1.
         exact = np.exp(-marginal, where=failures * passes == 0, out=np.zeros(len(tests)))
-        never = (failures[without] == 0) * exact[without] * np.sqrt(means[within])
-        never *= _NEVER * (1 - _ALWAYS + _ALWAYS * (passes[within] == 0) * exact[within])
+        never = (failures[without] == 0) * exact[without] * np.sqrt(means[with_it])
+        never *= _NEVER * (1 - _ALWAYS + _ALWAYS * (passes[with_it] == 0) * exact[with_it])
         # A weight of 1 / effect treats a rare flake like a common one that is tested less.
         scale = np.sqrt(effect**2 + variance / 2 + means[-1] * (1 - means[-1]))
 
         # The log Bayes factor of each group against no culprit.
         self.log_evidence: Floats = (
-            marginal[within] + marginal[without] - marginal[-1] + np.log((jeffreys + never) / scale)
+            marginal[with_it]
+            + marginal[without]
+            - marginal[-1]
+            + np.log((jeffreys + never) / scale)
         )
         self._plain_means = means
         self._nonzero = jeffreys / (jeffreys + never)
@@ -105,5 +137,5 @@ class RateFit:
 
     def rates(self, group: int) -> tuple[float, float]:
         """The estimates without and with a group, before the prior's lean towards 0."""
-        without, within = self._plain_means[[len(self._nonzero) + group, group]].tolist()
-        return without, within
+        without, with_it = self._plain_means[[len(self._nonzero) + group, group]].tolist()
+        return without, with_it

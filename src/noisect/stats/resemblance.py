@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from noisect.stats.rates import Counts
 
-_MOST_TESTS = 200
+_MOST_TESTS = 200  # This only adds a remark to a verdict, so it may give up.
 
 
 def fails_as_within(

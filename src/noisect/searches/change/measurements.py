@@ -1,34 +1,48 @@
 """Measured answers about sets of candidates, and the belief that follows from them."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from noisect.searches.sets.evidence import Belief
+from noisect.searches.sets.evidence import LEAST_GAIN, SETTLING, Belief
 from noisect.searches.sets.suspects import Weights
 from noisect.searches.sets.tally import Spans, Tally, covers
-from noisect.stats.levels import STEP_SD, LevelFilters, LogScale
+from noisect.stats import bets
+from noisect.stats.levels import STEP_SD, LevelFilters
 from noisect.stats.predictive import Forecast
-from noisect.stats.rates import Ints
+from noisect.stats.rates import Floats, Ints
+from noisect.stats.scales import LogScale
 
-_SMALL_STEP = 0.02
+# The prior on a step is even in log size between these two. Beyond them it is the filters' own.
+_SMALL_STEP, _LARGE_STEP = 0.02, STEP_SD / 3
+_UNITS = 1000  # in the first reading: well into where the scale is logarithmic
+_TIMEOUT = math.asinh(10 * _UNITS)  # The filters need a number: ten times the first reading.
+_MOST_GAIN = 0.6  # in nats a reading: a little under the one bit that it can give
 
 
 class Measurements:
     """One row of filters a cell, and a last one for no culprit. Order matters, as levels drift."""
 
-    def __init__(self, size: int, spans: Callable[[Any], Spans]) -> None:
-        self.answered: set[Any] = set()
-        self.scale = LogScale()
+    def __init__(self, size: int, spans: Callable[[int], Spans]) -> None:
+        self.answered: set[int] = set()
+        self.scale = LogScale(0)
         self.tally = Tally(size)
         self.filters = LevelFilters.starting_at(0, 2)
         self._spans = spans
 
-    def add(self, question: Hashable, reading: Any) -> None:
-        value, spans, earlier = self.scale.value(reading), self._spans(question), self.tally.edges
+    def value(self, reading: float) -> float:
+        """A reading on the log scale, whose unit is set by the first one that is not 0."""
+        if math.isinf(reading):
+            return math.copysign(_TIMEOUT, reading)
+        self.scale.unit = self.scale.unit or abs(reading) / _UNITS
+        return self.scale.value(reading)
+
+    def add(self, question: int, reading: Any) -> None:
+        value, spans, earlier = self.value(reading), self._spans(question), self.tally.edges
         if not self.answered:
             self.filters = LevelFilters.starting_at(value, 2)
         self.answered.add(question)
@@ -45,7 +59,7 @@ class Measurements:
         return self.filters.rows(slice(row, row + 1))
 
     def assess(
-        self, weights: Weights, ends: tuple[Hashable, Hashable], early: Iterable[Any] = ()
+        self, weights: Weights, ends: tuple[int, int], early: Iterable[Any]
     ) -> "LevelBelief":
         return LevelBelief(copy(self.tally), weights, self.filters, self.scale)
 
@@ -59,7 +73,7 @@ class LevelBelief(Belief):
         size = np.hypot(np.hypot(filters.mean(filters.step), filters.step_spread()), _SMALL_STEP)
         evidence = filters.log_likelihood - filters.log_likelihood[-1]
         super().__init__(
-            tally, (evidence + np.log(np.maximum(STEP_SD / 3 / size, 1)))[:-1], weights
+            tally, (evidence + np.log(np.maximum(_LARGE_STEP / size, 1)))[:-1], weights
         )
 
     def forecast(self, cells: Ints, most_repeats: float = 1) -> Forecast:
@@ -75,9 +89,28 @@ class LevelBelief(Belief):
         return self._scale.reading(level), self._scale.reading(level + step)
 
     def tests_left(self, confidence: float) -> int | None:
-        if self.suspects.nobody > 0.1:
+        if self.suspects.nobody > SETTLING:
             return None
         leader = self._filters.rows(np.array([self.suspects.leading_cell]))
-        gain = min(float((leader.mean(leader.step) / leader.spread())[0]) ** 2 / 8, 0.6)
+        # Telling two normal laws z deviations apart gains about z^2 / 8 nats a reading.
+        gain = min(float((leader.mean(leader.step) / leader.spread())[0]) ** 2 / 8, _MOST_GAIN)
         wanted = -math.log(self.suspects.leading_chance * (1 - confidence))
-        return math.ceil(wanted / gain) if gain > 1e-9 else None
+        return math.ceil(wanted / gain) if gain > LEAST_GAIN else None
+
+
+@dataclass(frozen=True)
+class LevelBettor:
+    """Bets on a coin by one row of filters. `none` rules out `least_step`, up and down."""
+
+    model: LevelFilters
+    least_step: float
+
+    def differs(self, values: Sequence[float], heads: bool) -> float:
+        density = self.model.density
+        log_odds = sum(math.log(density(v, True)[0] / density(v, False)[0]) for v in values)
+        return bets.coin_gain(log_odds, heads)
+
+    def falls_short(self, values: Sequence[float], heads: bool) -> Floats:
+        model, steps = self.model, (self.least_step, -self.least_step)
+        level, spread = model.mean(model.level).item(), model.spread(model.level_variance).item()
+        return np.array([bets.shortfall_gain(values, heads, s, level, spread) for s in steps])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, Literal
 
 import numpy as np
@@ -10,16 +11,24 @@ import numpy as np
 from noisect.display.charts import Bar, Bars
 from noisect.display.notebook import failure_bars
 from noisect.searches.base import Result, Search, Subject, Verdict, checked_switch_cost
-from noisect.searches.change.failure_rule import FailureInquiry
 from noisect.searches.change.history import History
-from noisect.searches.change.inquiry import Conclusion, Step, VersionInquiry
-from noisect.searches.change.metric_rule import MetricInquiry, check_reading
+from noisect.searches.change.metric_rule import MetricRule, StepSize, check_reading
+from noisect.searches.change.scope import VersionScope, checked_hints
 from noisect.searches.change.segments import Segment, Segments
-from noisect.searches.sets.evidence import check_outcome
-from noisect.searches.sets.planning import Workers
-from noisect.stats.rates import Counts, Ints
+from noisect.searches.change.strict import StrictAssessment
+from noisect.searches.change.wording import Conclusion, VersionInquiry, conclude
+from noisect.searches.sets.confirming import Note
+from noisect.searches.sets.evidence import Assessment, Outcomes, check_outcome
+from noisect.searches.sets.inquiry import Inquiry
+from noisect.searches.sets.rate_rule import RateRule
+from noisect.searches.sets.steering import Workers
+from noisect.searches.sets.suspects import SHOWN
+from noisect.stats.rates import Counts, Floats, Ints
 
 Direction = Literal["worse", "better"]
+
+# The least changes worth a search, unless `min_effect` is given: doubled odds, or 2% of a reading.
+_LEAST_ODDS, _LEAST_SHARE = 2.0, 0.02
 
 
 @dataclass(frozen=True)
@@ -30,7 +39,7 @@ class Change(Generic[Subject]):
     direction: Direction
     before: Counts
     after: Counts
-    step: Step | None
+    step: StepSize | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +49,7 @@ class ChangeResult(Result[Subject]):
     direction: Direction | None
     before: Counts
     after: Counts
-    step: Step | None
+    step: StepSize | None
     changes: list[Change[Subject]]
 
     def contrast(self) -> Bars:
@@ -69,12 +78,30 @@ class ChangeProgress:
 class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
     """Finds the first version whose failure rate differs. Neither rate need be known.
 
-    `versions` run from the good end, which is never the culprit, to the bad end. For a graph,
-    `parents` maps each version to its parents; one with none among `versions` follows the good
-    end. `weights` are hints, one a version. `none` rules out failure odds that grew
-    `min_effect`-fold (2), or with `metric` a change of that share (0.02). `switch_cost` is the
-    cost of going to another version, in tests; `ready` may be set to a function that lists the
-    versions which cost none. `strict` stops by a proved rule, and `find_all` finds each change.
+    An answer is True for a failure, False for a pass, and None for a skip. docs/verdicts.md has
+    the method. `ready` may be set to a function that lists the versions which cost no switch.
+
+    Args:
+        versions: From the good end, which is never the culprit, to the bad end.
+        parents: For a graph, each version's parents. One with none listed follows the good end.
+        weights: Hints, one a version. They steer, and play no part in the verdict.
+        metric: Answers are measurements, and the culprit is a step in them.
+        strict: Stop by a proved rule. That for measurements always is.
+        find_all: Go on to each further change.
+        min_effect: What `none` rules out: a factor on the failure odds (2), or with `metric` a
+            share of the reading (0.02).
+        switch_cost: The cost of going to another version, in tests.
+        confidence: How often the verdict must be right.
+        budget: The most tests to ask for, or None for no limit.
+        seed: Makes the search's own choices repeat.
+
+    Example:
+        >>> search = ChangeSearch(range(100), seed=0)
+        >>> while not search.done:
+        ...     for question in search.ask():
+        ...         search.tell(question, question.subject >= 71)
+        >>> search.result.culprit
+        71
     """
 
     def __init__(
@@ -97,15 +124,10 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         self.metric = metric
         self.ready: Callable[[], Iterable[Subject]] | None = None
         self._history = History(versions, parents)
-        least = (0.02 if metric else 2.0) if min_effect is None else min_effect
-
-        def begin(history: History, whole: bool) -> VersionInquiry[Any]:
-            hints = weights if whole else None
-            if metric:  # Its verdicts rest on a proof already.
-                return MetricInquiry(history, hints, least, confidence)
-            return FailureInquiry(history, hints, least, confidence, strict)
-
-        self._segments = Segments(self._history, begin, find_all)
+        hints = None if weights is None else checked_hints(weights, self._history)
+        least = (_LEAST_SHARE if metric else _LEAST_ODDS) if min_effect is None else min_effect
+        begin = partial(_inquiry, metric, strict, least, confidence)
+        self._segments = Segments(self._history, begin, hints, find_all)
 
     def check_answer(self, answer: Any) -> bool | float | None:
         return check_reading(answer) if self.metric else check_outcome(answer)
@@ -121,30 +143,29 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
 
     def changed(self, version: Subject) -> bool:
         """Whether a version holds the leading suspect."""
-        leader = self._segments.whole.inquiry.now.suspects.leader
+        leader = self._segments.whole.inquiry.known.belief.suspects.leader
         return self._history.includes(self._history.position(version), leader + 1)
 
     def at_ends(self) -> tuple[Counts, Counts]:
         """The passes and failures so far at the outermost versions that can be tested."""
-        inquiry = self._segments.whole.inquiry
-        return inquiry.at_ends() if isinstance(inquiry, FailureInquiry) else (Counts(), Counts())
+        return (Counts(), Counts()) if self.metric else self._segments.whole.inquiry.rule.at_ends()
 
     def progress(self, bins: int = 60) -> ChangeProgress:
         segment = self._segments.current() or self._segments.whole
-        now = segment.inquiry.now
+        belief = segment.inquiry.known.belief
         chances = np.zeros(self._history.size - 1)
-        chances[segment.positions[1:] - 1] = now.suspects.probabilities()
+        chances[segment.positions[1:] - 1] = belief.suspects.probabilities()
         slices = np.unique(np.arange(bins) * len(chances) // bins)
-        top = np.argpartition(-chances, min(3, len(chances)) - 1)[:3]
+        top = np.argpartition(-chances, min(SHOWN, len(chances)) - 1)[:SHOWN]
         top = top[np.argsort(-chances[top])]
-        before, after = now.levels()
+        before, after = belief.levels()
         return ChangeProgress(
             np.add.reduceat(chances, slices).tolist(),
             list(zip(self._versions(top + 1), chances[top].tolist(), strict=True)),
-            now.suspects.nobody,
+            belief.suspects.nobody,
             before,
             after,
-            now.tests_left(self.confidence),
+            belief.tests_left(self.confidence),
         )
 
     @property
@@ -152,7 +173,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         """The whole range decides the verdict. `find_all` adds to `changes` from its parts."""
         changes: list[Change[Subject]] = []
         candidates: list[Subject] = []
-        ends = [(segment, segment.inquiry.conclude()) for segment in self._segments]
+        ends = [(segment, conclude(segment.inquiry)) for segment in self._segments]
         for segment, end in ends:
             versions = self._versions(segment.positions[end.candidates + 1])
             candidates += versions
@@ -187,16 +208,12 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         segment = self._segments.current()
         assert segment is not None
         planned = None if self.switch_cost else segment.inquiry.planned()
-        at, note = (
-            segment.inquiry.next_noted(self._workers(segment), self._rng)
-            if planned is None
-            else (planned, None)
-        )
+        at, note = planned or segment.inquiry.next(self._workers(segment), self._rng)
         version = self._history.versions[position := int(segment.positions[at])]
         # A name means the same in any journal; anything else may not be JSON.
         key = version if isinstance(version, str) else position
         plain = note is None and segment is self._segments.whole
-        return version, key if plain else [key, note, list(segment.bounds)]
+        return version, key if plain else [key, note and list(note), list(segment.bounds)]
 
     def _workers(self, segment: Segment) -> Workers:
         def local(positions: Iterable[int]) -> list[int]:
@@ -218,10 +235,11 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
     def _learn(self, key: Any, answer: Any) -> None:
         segment, note = self._segments.whole, None
         if isinstance(key, list):
-            segment, note = self._segments[key[2][0], key[2][1]], key[1]
+            _, noted, (low, high) = key
+            segment, note = self._segments[low, high], Note(*noted) if noted else None
         at = segment.local(self._place(key))
         assert at is not None
-        segment.inquiry.add_noted(at, answer, note)
+        segment.inquiry.add(at, answer, note)
         if self._budget_spent():
             segment.inquiry.reconsider()
 
@@ -230,6 +248,22 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
 
     def _versions(self, positions: Ints) -> list[Subject]:
         return [self._history.versions[position] for position in positions.tolist()]
+
+
+def _inquiry(
+    metric: bool,
+    strict: bool,
+    min_effect: float,
+    confidence: float,
+    history: History,
+    hints: Floats | None,
+) -> VersionInquiry:
+    if metric:
+        return Inquiry(MetricRule(history, hints, min_effect, confidence))
+    assessment = StrictAssessment if strict else Assessment
+    outcomes = Outcomes(history.size - 1, history.spans, min_effect, assessment)
+    survey = partial(VersionScope, history, hints, outcomes.answered)
+    return Inquiry(RateRule(history, outcomes, survey, confidence))
 
 
 def _direction(conclusion: Conclusion) -> Direction:

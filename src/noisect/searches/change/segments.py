@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from noisect.searches.base import Verdict
 from noisect.searches.change.history import History
-from noisect.searches.change.inquiry import VersionInquiry
-from noisect.stats.rates import Ints
+from noisect.searches.change.wording import VersionInquiry, conclude
+from noisect.stats.rates import Floats, Ints
 
 Bounds = tuple[int, int]
 
@@ -20,7 +19,7 @@ class Segment:
 
     bounds: Bounds
     positions: Ints
-    inquiry: VersionInquiry[Any]
+    inquiry: VersionInquiry
 
     def local(self, position: int) -> int | None:
         if position < len(self.positions) and self.positions[position] == position:
@@ -30,23 +29,24 @@ class Segment:
 
 
 class Segments:
-    """`begin(history, whole)` makes an inquiry; `whole` is False for a part of the history."""
+    """`begin(history, hints)` makes an inquiry. Only that of the whole history gets the hints."""
 
     def __init__(
         self,
         history: History,
-        begin: Callable[[History, bool], VersionInquiry[Any]],
+        begin: Callable[[History, Floats | None], VersionInquiry],
+        hints: Floats | None,
         find_all: bool,
     ) -> None:
         self._history, self._begin, self._find_all = history, begin, find_all
-        self.whole = Segment((0, history.size - 1), np.arange(history.size), begin(history, True))
+        self.whole = Segment((0, history.size - 1), np.arange(history.size), begin(history, hints))
         self._known = {self.whole.bounds: self.whole}
         self._parts: dict[Bounds, list[Bounds]] = {}
 
     def __getitem__(self, bounds: Bounds) -> Segment:
         if bounds not in self._known:
             part = self._history.between(*bounds)
-            self._known[bounds] = Segment(bounds, np.array(part.versions), self._begin(part, False))
+            self._known[bounds] = Segment(bounds, np.array(part.versions), self._begin(part, None))
         return self._known[bounds]
 
     def __iter__(self) -> Iterator[Segment]:
@@ -66,7 +66,7 @@ class Segments:
         """The mainline after the change came in, and that before."""
         if segment.bounds not in self._parts:
             low, high = segment.bounds
-            found = segment.positions[segment.inquiry.conclude().candidates + 1]
+            found = segment.positions[conclude(segment.inquiry).candidates + 1]
             before, after = self._history.mainline_around(int(found.min()), int(found.max()))
             self._parts[segment.bounds] = [b for b in ((after, high), (low, before)) if b[0] < b[1]]
         return self._parts[segment.bounds]

@@ -8,47 +8,35 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from noisect.searches.sets.evidence import Assessment
 from noisect.searches.sets.suspects import Suspects
-from noisect.stats.rates import Floats, Ints, log_jeffreys
+from noisect.stats.rates import TINY, log_average, log_best
+from noisect.stats.shares import EVEN
 from noisect.stats.stopping import Clearing
 
-# Naming takes this share of the error, and `none` the rest.
-_NAME_SHARE = 0.5
-
-
-def _log_best(counts: Ints) -> Floats:
-    """The log likelihood of [failures, passes] at the rate that suits them best."""
-    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
-    return np.asarray((counts * np.log(np.maximum(shares, 1e-300))).sum(axis=-1))
-
-
-def _log_average(counts: Ints, never: float, always: float) -> float:
-    """The same, averaged over Jeffreys' prior and these weights on rates of 0 and 1."""
-    exact = never * (counts[0] == 0) + always * (counts[1] == 0)
-    smooth = math.log(1 - never - always) + float(log_jeffreys(counts[None])[0])
-    return math.log(exact + math.exp(smooth)) if exact else smooth
+# The prior's weights on rates of exactly 0 and 1. Any keep the proof; these suit steady tests.
+_WITH_CULPRIT, _WITHOUT_CULPRIT, _NO_CULPRIT = (0, 0.2), (0.4, 0), (0.25, 0.15)
+_CLEAR_LEAD = 0.9  # Until then the leader changes too often for its rivals to matter.
 
 
 class StrictAssessment(Assessment):
     @cached_property
     def _contest(self) -> Suspects:
         inside, total, cell = self.tally.inside, self.tally.total, self.suspects.leading_cell
-        logs = _log_best(inside) + _log_best(total - inside)
-        logs[cell] = _log_average(inside[cell], 0, 0.2) + _log_average(total - inside[cell], 0.4, 0)
-        return Suspects(self.tally.edges, logs - _log_best(total), self.weights)
+        logs = log_best(inside) + log_best(total - inside)
+        logs[cell] = log_average(inside[cell], *_WITH_CULPRIT)
+        logs[cell] += log_average(total - inside[cell], *_WITHOUT_CULPRIT)
+        return Suspects(self.tally.edges, logs - log_best(total), self.weights)
 
     @property
     def naming_risk(self) -> float:
         chance = self._contest.chance_of(self.suspects.leader)
-        return (1 - chance) / max(chance, 1e-300) / _NAME_SHARE
+        return (1 - chance) / max(chance, TINY) / EVEN.naming
 
     @property
     def steering(self) -> Suspects:
         """Once there is a leader, ask against its strongest rivals by this rule."""
-        if self.suspects.leading_chance < 0.9:
+        if self.suspects.leading_chance < _CLEAR_LEAD:
             return self.suspects
         return self._contest.with_even_odds(self.suspects.leader)
 
@@ -57,5 +45,5 @@ class StrictAssessment(Assessment):
         clearing, total = super().clearing, self.ends[0] + self.ends[1]
         if clearing is None or self.never_passed:
             return clearing
-        regret = float(_log_best(total)) - _log_average(total, 0.25, 0.15)
+        regret = float(log_best(total)) - log_average(total, *_NO_CULPRIT)
         return replace(clearing, risk=clearing.risk * math.exp(regret))

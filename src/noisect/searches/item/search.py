@@ -1,7 +1,5 @@
 """Which of these tests, plugins or flags causes it?"""
 
-import base64
-import zlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,15 +11,20 @@ from typing_extensions import TypeVar
 from noisect.display.charts import Bars
 from noisect.display.notebook import failure_bars
 from noisect.searches.base import Result, Search, Verdict, checked_list
-from noisect.searches.item.subsets import LATER_SHARE, Members, SubsetInquiry, Subsets
+from noisect.searches.item.mixed import Members, pack, unpack
+from noisect.searches.item.rule import ItemRule
+from noisect.searches.item.subsets import Subsets, item_chances
 from noisect.searches.sets.evidence import check_outcome
-from noisect.searches.sets.planning import Workers
+from noisect.searches.sets.inquiry import Inquiry
+from noisect.searches.sets.steering import Workers
+from noisect.searches.sets.suspects import SHOWN
+from noisect.stats import shares
 from noisect.stats.rates import Counts, Ints
 
 Item = TypeVar("Item", default=Any)
 
 MAX_ITEMS = 1_000_000
-_LARGEST_GROUP = 8
+_LARGEST_GROUP = 8  # Each member halves the error left for the next, and so costs more.
 # With this many questions open, the next is one that needs no answers.
 _DYADIC_FROM = 3
 
@@ -61,20 +64,34 @@ class ItemProgress:
 
 
 class _Key(NamedTuple):
-    """The causes found, the group so far, and a subset of the items still in question: its
-    number in `Subsets`, or its packed members.
-    """
+    """A question's key. Journals store it as a list, in this order."""
 
-    found: list[list[int]]
-    group: list[int]
-    subset: int | str
+    found: list[list[int]]  # the causes so far, as indices of items
+    group: list[int]  # the members so far of the next cause, which every test holds
+    subset: int | str  # of the items still in question: a position in `Subsets`, or packed members
 
 
 class ItemSearch(Search[list[Item], ItemResult[Item]]):
     """Finds the item, or the group, whose presence changes the failure rate.
 
-    A question's subject is a list of items in their order. `find_all` leaves each cause out and
-    goes on until none is left. `none` rules out failure odds that grew `min_effect`-fold.
+    A question's subject is a list of items in their order. Its answer is True if the symptom
+    showed, False if not, and None for a skip. docs/verdicts.md has the method.
+
+    Args:
+        items: The candidates, in the order in which they are run.
+        find_all: Leave each cause out and go on, until none is left.
+        min_effect: `none` rules out failure odds that grew by this factor.
+        confidence: How often the verdict must be right.
+        budget: The most tests to ask for, or None for no limit.
+        seed: Makes the search's own choices repeat.
+
+    Example:
+        >>> search = ItemSearch(["cache", "lint", "mock", "xdist"], seed=0)
+        >>> while not search.done:
+        ...     for question in search.ask():
+        ...         search.tell(question, "mock" in question.subject)
+        >>> search.result.culprit
+        'mock'
     """
 
     def __init__(
@@ -107,37 +124,36 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
 
     def at_ends(self) -> tuple[Counts, Counts]:
         """The answers so far with none of the items still in question, and with all."""
-        first, last = (self._inquiry.outcomes.counts(end) for end in self._inquiry.ends)
-        return Counts.of(first), Counts.of(last)
+        return self._inquiry.rule.rates.at_ends()
 
     def progress(self) -> ItemProgress:
-        now, chances = self._inquiry.now, self._inquiry.chances()
-        top = np.argsort(-chances, kind="stable")[:3]
+        belief = self._inquiry.known.belief
+        chances = item_chances(belief)
+        top = np.argsort(-chances, kind="stable")[:SHOWN]
         return ItemProgress(
             list(zip(self._items[self._pool[top]], chances[top].tolist(), strict=True)),
-            now.suspects.nobody,
-            *now.levels(),
-            now.tests_left(self.confidence),
+            belief.suspects.nobody,
+            *belief.levels(),
+            belief.tests_left(self.confidence),
             list(self._causes),
         )
 
     @property
     def result(self) -> ItemResult[Item]:
         verdict = self._judge()
-        inquiry, now = self._inquiry, self._inquiry.now
-        without, within = map(Counts.of, now.ends)
-        ruled_out = inquiry.outcomes.no_culprit.ruled_out
+        rule = self._inquiry.rule
+        belief = rule.known.belief
+        without, with_it = self.at_ends()
         candidates = [item for cause in self._causes for item in cause.items]
         confidence = 1 - max(self._risks, default=0)
-        unchecked = [*self._group, *self._pool[: inquiry.ends[0]]]
+        unchecked = [*self._group, *self._pool[: rule.known.scope.ends[0]]]
         if verdict == Verdict.FOUND:
             reason = "Other causes are not ruled out." if not self._find_all else "No item is left."
-        elif verdict == Verdict.NONE and now.clearing and not unchecked:
-            confidence = min(confidence, 1 - now.clearing.risk)
-            reason = (
-                f"{'For the other items, t' if self._causes else 'T'}his rules out {ruled_out}."
-            )
-            if now.never_passed and not self._causes:
+        elif verdict == Verdict.NONE and belief.clearing and not unchecked:
+            confidence = min(confidence, 1 - belief.clearing.risk)
+            opening = "For the other items, this" if self._causes else "This"
+            reason = f"{opening} rules out {rule.rates.ruled_out}."
+            if belief.never_passed and not self._causes:
                 reason = "The test failed every time, with no items too, so check that it can pass."
             verdict = Verdict.FOUND if self._causes else verdict
         elif verdict == Verdict.NONE:
@@ -145,11 +161,11 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
             candidates += self._items[np.sort(unchecked)].tolist()
             reason = "These may play a part, but no test could confirm it."
         else:
-            likely = dict.fromkeys(now.suspects.credible(self.confidence) % len(self._pool))
+            likely = dict.fromkeys(belief.suspects.credible(self.confidence) % len(self._pool))
             candidates += self._items[[*self._group, *self._pool[list(likely)]]].tolist()
-            confidence, reason = float(inquiry.chances().max()), self._undecided_reason()
+            confidence, reason = float(item_chances(belief).max()), self._undecided_reason()
             if verdict == Verdict.AMBIGUOUS:
-                confidence = self.confidence * (1 - now.suspects.nobody)
+                confidence = self.confidence * (1 - belief.suspects.nobody)
                 reason = "The subsets that would tell these apart can't be tested."
                 if len(self._group) >= _LARGEST_GROUP:
                     reason = f"It takes more than {_LARGEST_GROUP} items together."
@@ -157,8 +173,8 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         if verdict == Verdict.FOUND:
             first = self._causes[0]
             culprit = first.items if len(first.items) > 1 else first.items[0]
-            without, within = first.without, first.within
-            if within.rate < without.rate:
+            without, with_it = first.without, first.within
+            if with_it.rate < without.rate:
                 reason = f"The symptom shows less often with it than without. {reason}"
         return ItemResult(
             verdict=verdict,
@@ -171,32 +187,37 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
             stopped=self.stopped,
             causes=list(self._causes),
             without=without,
-            within=within,
+            within=with_it,
         )
 
     def _choose(self) -> tuple[list[Any], _Key]:
         subset: Members | int | None = None
         if len(self._waiting()) >= _DYADIC_FROM or self._batch > _DYADIC_FROM:
-            subset = self._inquiry.dyadic(self._rng)
+            rule = self._inquiry.rule
+            subset = rule.mixed.next(rule.known.belief, rule.known.scope.ends, self._rng)
         if subset is None:
             waiting = Counter(key.subset for key in self._waiting() if self._is_chosen(key))
             held = [(k.subset, a) for k, a in self._early() if self._is_chosen(k)]
             workers = Workers(0, (), waiting, [(at, a) for at, a in held if a is not None])
-            subset = self._inquiry.next(workers, self._rng)
-        key = _Key(self._found, self._group, subset if isinstance(subset, int) else _pack(subset))
+            subset = self._inquiry.next(workers, self._rng).position
+        key = _Key(self._found, self._group, subset if isinstance(subset, int) else pack(subset))
         return self._items[self._members(key)].tolist(), key
 
     def _learn(self, key: Any, answer: bool | None) -> None:
         key = _Key(*key)
-        # A journal's later questions show where its earlier inquiries ended.
-        if len(key.found) > len(self._found):
+        # A journal's later questions show where its earlier inquiries ended, under whatever rule.
+        stage = self._found, self._group
+        if key.found and (key.found[:-1], key.found[-1][1:]) == stage:
             self._close_inquiry(int(self._pool.searchsorted(key.found[-1][0])))
-        elif key.found == self._found and len(key.group) > len(self._group):
+        elif key.group and (key.found, key.group[1:]) == stage:
             self._close_inquiry(len(self._pool) + int(self._pool.searchsorted(key.group[0])))
         if self._finished or (key.found, key.group) != (self._found, self._group):
             return
         if isinstance(key.subset, str):
-            self._inquiry.add_mixed(_unpack(key.subset, len(self._pool)), answer)
+            self._inquiry.rule.mixed.add(unpack(key.subset, len(self._pool)), answer)
+            if answer is not None:
+                self._inquiry.known.resurvey()
+                self._inquiry.reconsider()
         else:
             self._inquiry.add(key.subset, answer)
         if self._budget_spent():
@@ -207,7 +228,7 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
 
     def _judge(self) -> Verdict:
         if not self._finished and self._inquiry.verdict == Verdict.FOUND:
-            self._close_inquiry(self._inquiry.finding.candidate)
+            self._close_inquiry(self._inquiry.rule.finding.candidate)
         if len(self._group) >= _LARGEST_GROUP:
             return Verdict.AMBIGUOUS
         return Verdict.FOUND if self._finished else self._inquiry.verdict
@@ -215,16 +236,17 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
     def _close_inquiry(self, candidate: int) -> None:
         """Keep the item in every later test if it needs company; if not, the cause is whole."""
         inquiry = self._inquiry
-        if inquiry.verdict == Verdict.FOUND and inquiry.finding.candidate == candidate:
-            _, risk, without, within = inquiry.finding
-        else:  # Answers that were in flight when it was named have since muddied it.
-            risk, (without, within) = 1 - inquiry.confidence, inquiry.now.tally.split(candidate)
+        if inquiry.verdict == Verdict.FOUND and inquiry.rule.finding.candidate == candidate:
+            _, risk, without, with_it = inquiry.rule.finding
+        else:  # An earlier rule named it, or answers that were in flight have muddied it.
+            risk = 1 - inquiry.rule.confidence
+            without, with_it = inquiry.known.belief.tally.split(candidate)
         group = [int(self._pool[candidate % len(self._pool)]), *self._group]
         self._group_risk += risk
         if candidate >= len(self._pool):
             self._begin(group)
             return
-        self._causes.append(Cause(tuple(self._items[group]), without, within))
+        self._causes.append(Cause(tuple(self._items[group]), without, with_it))
         self._risks.append(self._group_risk)
         self._found, self._group_risk = [*self._found, group], 0.0
         self._finished = not self._find_all or not len(self._pool_for(self._found, []))
@@ -233,10 +255,8 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
 
     def _begin(self, group: list[int]) -> None:
         self._group, self._pool = group, self._pool_for(self._found, group)
-        # The errors of a group's inquiries add up, so each takes a smaller share than the last.
-        share = (1 - LATER_SHARE) * 0.5 ** len(group) if group else 1
-        alpha = share * (1 - self.confidence)
-        self._inquiry = SubsetInquiry(len(self._pool), self._min_effect, 1 - alpha)
+        allowed = shares.of_group_inquiry(len(group)) * (1 - self.confidence)
+        self._inquiry = Inquiry(ItemRule(len(self._pool), self._min_effect, 1 - allowed))
 
     def _pool_for(self, found: list[list[int]], group: list[int]) -> Ints:
         """The items still in question: those before the group, less the causes found."""
@@ -248,7 +268,7 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         current = (key.found, key.group) == (self._found, self._group) and not self._finished
         pool = self._pool if current else self._pool_for(key.found, key.group)
         if isinstance(key.subset, str):
-            chosen = pool[_unpack(key.subset, len(pool))]
+            chosen = pool[unpack(key.subset, len(pool))]
         else:
             chosen = pool[Subsets(len(pool)).members(key.subset)]
         return np.append(chosen, key.group).astype(np.int64) if key.group else chosen
@@ -258,12 +278,3 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
 
     def _place(self, key: Any) -> None:
         """Every subset is run in the same place."""
-
-
-def _pack(members: Members) -> str:
-    return base64.b64encode(zlib.compress(np.packbits(members).tobytes())).decode()
-
-
-def _unpack(text: str, size: int) -> Members:
-    packed = np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype=np.uint8)
-    return np.unpackbits(packed, count=size).astype(bool)

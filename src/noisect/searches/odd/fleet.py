@@ -9,13 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from noisect.searches.odd.cases import Case
+from noisect.searches.odd.cases import ArmCases
+from noisect.stats import bets, shares
 from noisect.stats.baseline import Baseline, RateBaseline
 from noisect.stats.scales import PassFail, Scale, scale_for
 
-_FIRST_READINGS, _FIRST_ARMS = 8, 4
-_MISSES_TO_UNREACHABLE = 3
-_SHOWN = 20
+_FIRST_READINGS, _FIRST_ARMS = 8, 4  # They set the scale, so one odd arm must be a minority.
+_MISSES_TO_UNREACHABLE = 3  # in a row, since one may be a blip
+_SHOWN = 20  # readings an arm, for the live view
+# An arm is plainly apart beyond this many deviations, plus this many standard errors.
+_APART, _APART_ERRORS = 0.3, 2
 
 
 class Role(StrEnum):
@@ -37,22 +40,28 @@ class Slot(NamedTuple):
     size: int
 
 
+class NamedArm(NamedTuple):
+    case: ArmCases  # of the direction in which it is odd
+    risk: float
+
+
 class Fleet:
     def __init__(
         self, arms: int, signs: tuple[int, ...], tolerance: float, min_effect: float, alpha: float
     ) -> None:
-        self._signs, self._shares, self._alpha = signs, (tolerance, min_effect), alpha
+        self._signs, self._effects, self._alpha = signs, (tolerance, min_effect), alpha
         self.samples = np.zeros(arms, dtype=np.int64)
         self.latest: defaultdict[int, deque[float]] = defaultdict(partial(deque, maxlen=_SHOWN))
         self.unreachable = np.zeros(arms, dtype=bool)
-        self.named: dict[int, tuple[Case, float]] = {}
-        self.cases: list[Case] = []
+        self.named: dict[int, NamedArm] = {}
+        self.cases: list[ArmCases] = []
         self.scale: Scale | None = None
         self._misses = np.zeros(arms, dtype=np.int64)
         self._scores = np.zeros(arms)
         self._early: list[tuple[int, float]] = []
         self._rounds: dict[int, list[tuple[Slot, float | None]]] = {}
-        self._stakes: dict[tuple[int, int], float] = {}
+        self._ranks: dict[tuple[int, int], int] = {}  # of each (arm, sign), by its first duel
+        self._raise_bar()
 
     @property
     def typical(self) -> float:
@@ -68,14 +77,14 @@ class Fleet:
         if not self.cases:
             return np.ones(len(self.samples))
         innocence = np.minimum(self.cases[0].innocence, self.cases[-1].innocence)
-        return self._alpha * np.exp(self._bar() - innocence)
+        return bets.risk(innocence, shares.of_cleared_arm(len(self.named)))
 
-    def uncleared(self, case: Case) -> NDArray[np.bool_]:
-        return self.live() & (case.innocence < self._bar())
+    def uncleared(self, case: ArmCases) -> NDArray[np.bool_]:
+        return self.live() & (case.innocence < self._bar)
 
-    def in_doubt(self, arm: int, case: Case) -> bool:
+    def in_doubt(self, arm: int, case: ArmCases) -> bool:
         settled = self.unreachable[arm] or arm in self.named
-        return not settled and bool(case.innocence[arm] < self._bar())
+        return not settled and bool(case.innocence[arm] < self._bar)
 
     def missed(self, arm: int) -> bool:
         return bool(self._misses[arm])
@@ -90,7 +99,7 @@ class Fleet:
         means = self._scores[seen] / counts
         middle = np.partition(means, [(len(seen) - 1) // 2, len(seen) // 2])
         typical = (middle[(len(seen) - 1) // 2] + middle[len(seen) // 2]) / 2
-        apart = seen[np.abs(means - typical) > 0.3 + 2 / np.sqrt(counts)]
+        apart = seen[np.abs(means - typical) > _APART + _APART_ERRORS / np.sqrt(counts)]
         live[apart] = len(seen) - len(apart) < 2
         return live
 
@@ -116,11 +125,9 @@ class Fleet:
             self._settle(self._rounds.pop(slot.round), self.scale)
         return reading is None or len(readings) == slot.size
 
-    def _bar(self) -> float:
-        """Half of the error goes to clearing. Each named arm hints at more that could be missed,
-        and that were among the arms which stood for the typical one.
-        """
-        return math.log(2 * (1 + len(self.named)) ** 3 / self._alpha)
+    def _raise_bar(self) -> None:
+        """The innocence that clears an arm, which rises with each one named."""
+        self._bar = bets.wealth_needed(self._alpha * shares.of_cleared_arm(len(self.named)))
 
     def _begin(self, arm: int, reading: float) -> None:
         self._early.append((arm, reading))
@@ -131,7 +138,7 @@ class Fleet:
         kind = RateBaseline if isinstance(scale, PassFail) else Baseline
         self.baseline = kind([self._value(reading, scale) for _, reading in self._early])
         arms = len(self.samples)
-        self.cases = [Case(s, arms, scale, self.baseline, *self._shares) for s in self._signs]
+        self.cases = [ArmCases(s, arms, scale, self.baseline, *self._effects) for s in self._signs]
         for early in self._early:
             self._screen(*early)
 
@@ -177,14 +184,9 @@ class Fleet:
         for case in self.cases:
             case.follow_baseline()
 
-    def _judge(self, arm: int, case: Case, guilt: float) -> None:
-        """The other half of the error is shared out among suspects, most to the first.
-
-        A suspect's share is fixed before any reading that counts against it, and the shares
-        sum to at most 1, so the search pays for its false alarms and not for the fleet's size.
-        """
-        rank, most = len(self._stakes) + 1, len(self.cases) * len(self.samples)
-        share = self._stakes.setdefault((arm, case.sign), 0.9 / (rank * (rank + 1)) + 0.1 / most)
-        risk = 2 * math.exp(-max(guilt, 0)) / share
-        if risk <= self._alpha:
-            self.named.setdefault(arm, (case, risk))
+    def _judge(self, arm: int, case: ArmCases, guilt: float) -> None:
+        rank = self._ranks.setdefault((arm, case.sign), len(self._ranks) + 1)
+        share = shares.of_suspected_arm(rank, len(self.cases) * len(self.samples))
+        if (risk := float(bets.risk(guilt, share))) <= self._alpha:
+            self.named.setdefault(arm, NamedArm(case, risk))
+            self._raise_bar()

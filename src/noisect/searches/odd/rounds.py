@@ -6,13 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from noisect.searches.odd.cases import Case
+from noisect.searches.odd.cases import ArmCases
 from noisect.searches.odd.fleet import Fleet, Role, Slot
 from noisect.stats.scales import PassFail
 
-_REFERENCES, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 4, 8, 32
-_MOST_DUEL_REFERENCES = 7
-_LONGEST_BLOCK = 200
+_REFERENCES = 4  # a scan round: enough that one odd arm among them is outvoted
+# A scan round also reads one arm in six, within bounds: short rounds follow drift, long ones
+# spend less on references.
+_ARMS_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 6, 8, 32
+_MOST_DUEL_REFERENCES = 7  # More add little to what one round can win.
+_LONGEST_BLOCK = 200  # readings a visit, however dear a switch
+_DUEL_STAY = 2.5  # A duel of two wins at most a bit a round, so its visits are longer and surer.
 _SIZE_GUESS = 0.6  # the least effect in deviations, until readings tell
 # A duel goes on until suspicion has fallen this far below the alarm.
 _DUEL_SLACK = 3.5
@@ -36,7 +40,7 @@ class Rounds:
         self._cycle: list[int] = []
         self._queue: deque[_Visit] = deque()
         self._staying: list[_Visit] = []
-        self._duel: tuple[int, Case] | None = None
+        self._duel: tuple[int, ArmCases] | None = None
         self._width = 1
         self._next_best = 0.0
 
@@ -91,7 +95,7 @@ class Rounds:
         else:
             roles = self._scan(busy, rng)
         size = fleet.cases[0].size if fleet.cases else _SIZE_GUESS
-        block = (2.5 if self._duel else 1) * math.sqrt(switch_cost) / size
+        block = (_DUEL_STAY if self._duel else 1) * math.sqrt(switch_cost) / size
         block = min(max(round(block), 1), _LONGEST_BLOCK)
         if isinstance(fleet.scale, PassFail):  # A bet on a rate gains no more from a longer visit.
             block = 1
@@ -101,7 +105,7 @@ class Rounds:
             slot = Slot(arm, roles[arm], number, block * len(arms))
             self._queue.append(_Visit(slot, block))
 
-    def _suspect(self) -> tuple[int, Case] | None:
+    def _suspect(self) -> tuple[int, ArmCases] | None:
         if self._duel:
             arm, case = self._duel
             if case.suspicion[arm] > case.alarm - _DUEL_SLACK and self._fleet.in_doubt(arm, case):
@@ -131,7 +135,7 @@ class Rounds:
             # While some arms are unread, one that looks better than they do can wait.
             unread = (free & (fleet.samples == 0)).any()
             waiting = np.flatnonzero(suspicion > (0 if unread else -np.inf))
-            most = min(max(len(free) // 6, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
+            most = min(max(len(free) // _ARMS_A_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
             if len(waiting) > most:
                 waiting = waiting[np.argpartition(-suspicion[waiting], most)[:most]]
             self._next_best = 0.0 if unread else suspicion[waiting].min(initial=0)

@@ -6,7 +6,7 @@ Commits and items differ only in which sets can be asked, so their searches shar
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -14,17 +14,21 @@ from typing import Any
 import numpy as np
 
 from noisect.errors import InputError
-from noisect.searches.base import Verdict
 from noisect.searches.sets.suspects import Suspects, Weights
 from noisect.searches.sets.tally import Spans, Tally
 from noisect.stats.predictive import Forecast, forecast_failures
-from noisect.stats.rates import Floats, Ints, RateFit
-from noisect.stats.stopping import Clearing, NoCulpritTest, always_failing, naming_risk
+from noisect.stats.rates import TINY, Floats, Ints, RateFit
+from noisect.stats.shares import EVEN
+from noisect.stats.stopping import Clearing, always_failing, clearing, naming_risk
 
 # Turn to the two ends once this many tests have left no culprit this likely.
 _CLEARING_TESTS, _CLEARING_CHANCE = 40, 0.3
 # Or once this many have all failed: only the good end can show that the test is able to pass.
 _FAILURES_TO_DOUBT = 4
+_DISTRACTION = 3  # That chance falls with this power of the likelihood ratio between the ends,
+_HOPELESS = _CLEARING_CHANCE / 1000  # but no further than this.
+# The tests left are not guessed while no culprit is this likely, or a test gains next to nothing.
+SETTLING, LEAST_GAIN = 0.1, 1e-9
 
 
 def check_outcome(answer: Any) -> bool | None:
@@ -37,35 +41,36 @@ def check_outcome(answer: Any) -> bool | None:
     )
 
 
-class Evidence:
-    """The answers so far. A question is anything hashable that `spans` turns into a set."""
+class Outcomes:
+    """The [failures, passes] of each question. `spans` gives a question's set of candidates."""
 
     def __init__(
         self,
         size: int,
-        spans: Callable[[Any], Spans],
+        spans: Callable[[int], Spans],
         min_effect: float,
-        rule: "type[Assessment] | None" = None,
+        assessment: "type[Assessment] | None" = None,
     ) -> None:
-        self._rule = rule or Assessment
-        self.no_culprit = NoCulpritTest(min_effect)
-        self.answered: dict[Any, list[int]] = {}
+        if not 1 < min_effect < math.inf:
+            raise InputError(
+                "min_effect is a factor on the failure odds and must be above 1 "
+                f"(2 means doubled); got {min_effect}."
+            )
+        self.min_effect, self._assessment = min_effect, assessment or Assessment
+        self.answered: dict[int, list[int]] = {}
         self._spans = spans
         self._tally = Tally(size)
-        self._untallied: dict[Any, list[int]] = {}
+        self._untallied: dict[int, list[int]] = {}
 
-    def add(self, question: Hashable, failed: bool) -> None:
+    def add(self, question: int, failed: bool) -> None:
         for counts in (self.answered, self._untallied):
             counts.setdefault(question, [0, 0])[not failed] += 1
 
-    def counts(self, question: Hashable) -> Ints:
+    def counts(self, question: int) -> Ints:
         return np.array(self.answered.get(question, (0, 0)))
 
     def assess(
-        self,
-        weights: Weights,
-        ends: tuple[Hashable, Hashable],
-        early: Iterable[tuple[Hashable, bool]] = (),
+        self, weights: Weights, ends: tuple[int, int], early: Iterable[tuple[int, bool]]
     ) -> "Assessment":
         """`ends` are the questions that hold no candidate and every candidate. `early` answers
         count for this assessment alone.
@@ -77,7 +82,7 @@ class Evidence:
         for (question, failed), count in Counter(early).items():
             tally.add(self._spans(question), count * failed, count * (not failed))
         first, last = (self.counts(end) for end in ends)
-        return self._rule(tally, weights, self.no_culprit, (first, last))
+        return self._assessment(tally, weights, self.min_effect, (first, last))
 
 
 class Belief(ABC):
@@ -110,20 +115,19 @@ class Belief(ABC):
 
 
 class Assessment(Belief):
-    """The belief under unknown failure rates, and its stop rule."""
+    """The belief under unknown failure rates, and the risk of each verdict on it."""
 
     def __init__(
-        self, tally: Tally, weights: Weights, no_culprit: NoCulpritTest, ends: tuple[Ints, Ints]
+        self, tally: Tally, weights: Weights, min_effect: float, ends: tuple[Ints, Ints]
     ) -> None:
-        self.ends, self._no_culprit = ends, no_culprit
+        self.ends, self._min_effect = ends, min_effect
         self.fit = RateFit(tally.inside, tally.total)
         super().__init__(tally, self.fit.log_evidence, weights)
 
     @property
     def naming_risk(self) -> float:
-        return naming_risk(
-            self.suspects.leading_chance, *self.fit.rates(self.suspects.leading_cell)
-        )
+        rates = self.fit.rates(self.suspects.leading_cell)
+        return naming_risk(self.suspects.leading_chance, *rates, self._min_effect)
 
     @property
     def never_passed(self) -> bool:
@@ -134,40 +138,33 @@ class Assessment(Belief):
         """Progress towards `none`, while that is the verdict to work for."""
         if self.never_passed:
             return always_failing(*self.ends)
-        if self.tests < _CLEARING_TESTS or self.suspects.nobody < _CLEARING_CHANCE / 1000:
+        if self.tests < _CLEARING_TESTS or self.suspects.nobody < _HOPELESS:
             return None
         # The more alike the ends already look, the less a lucky run elsewhere may distract.
-        clearing = self._no_culprit.weigh(*self.ends)
-        likely = self.suspects.nobody >= _CLEARING_CHANCE * (clearing.risk / 2) ** 3
-        return clearing if likely else None
-
-    def verdict(self, confidence: float) -> Verdict:
-        if self.naming_risk <= 1 - confidence:
-            return Verdict.FOUND
-        if self.clearing and self.clearing.risk <= 1 - confidence:
-            return Verdict.NONE
-        return Verdict.UNDECIDED
+        progress = clearing(*self.ends, self._min_effect)
+        doubt = (progress.risk * EVEN.clearing) ** _DISTRACTION
+        return progress if self.suspects.nobody >= _CLEARING_CHANCE * doubt else None
 
     def forecast(self, cells: Ints, most_repeats: float = 1) -> Forecast:
         rows = np.concatenate([cells, cells + len(self.tally.inside), [-1]])
         return forecast_failures(self.fit.means[rows], self.fit.tests[rows], most_repeats)
 
     def levels(self) -> tuple[float, float]:
-        within, without = self.fit.means[:-1].reshape(2, -1) @ self.suspects.mass
+        with_it, without = self.fit.means[:-1].reshape(2, -1) @ self.suspects.mass
         shared = self.suspects.nobody * self.fit.means[-1]
-        return float(without + shared), float(within + shared)
+        return float(without + shared), float(with_it + shared)
 
     def tests_left(self, confidence: float) -> int | None:
         if self.clearing:
             wanted, gain = math.log(self.clearing.risk / (1 - confidence)), max(self.clearing.gains)
-        elif self.suspects.nobody < _CLEARING_CHANCE / 3:
+        elif self.suspects.nobody < SETTLING:
             risk = self.naming_risk / self.suspects.leading_chance
-            wanted = math.log(max(risk, 1e-300) / (1 - confidence))
+            wanted = math.log(max(risk, TINY) / (1 - confidence))
             rates = np.array(self.levels())
             gain = float(_entropy(rates.mean()) - _entropy(rates).mean())
         else:
             return None
-        return math.ceil(max(wanted, 0) / gain) if gain > 1e-9 else None
+        return math.ceil(max(wanted, 0) / gain) if gain > LEAST_GAIN else None
 
 
 def _entropy(rate: Any) -> Any:

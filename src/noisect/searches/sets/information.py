@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisect.stats.predictive import Forecast
-from noisect.stats.rates import Floats
+from noisect.stats.rates import LOG_NEGLIGIBLE, TINY, Floats
 
-_SCENARIOS = 40
+_SCENARIOS = 40  # of imagined answers: enough to rank questions, and quick
 
 
 class Information:
@@ -38,8 +38,10 @@ class Information:
         levels = (np.arange(_SCENARIOS) + rng.random()) / _SCENARIOS
         truths = self._mass[0].cumsum()[:-1].searchsorted(levels)
         heard = rng.multinomial(np.array(counts), chances[:, truths].swapaxes(0, 1))
-        logs = np.tensordot(heard, np.log(np.maximum(chances, 1e-300)), axes=([1, 2], [0, 2]))
-        mass = self._mass * np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -100))
+        logs = np.tensordot(heard, np.log(np.maximum(chances, TINY)), axes=([1, 2], [0, 2]))
+        mass = self._mass * np.exp(
+            np.maximum(logs - logs.max(axis=1, keepdims=True), LOG_NEGLIGIBLE)
+        )
         self._mass = mass / mass.sum(axis=1, keepdims=True)
 
     def about(self, holds: NDArray[np.bool_]) -> tuple[Floats, Floats]:

@@ -1,130 +1,77 @@
-"""The hunt for one culprit among sets that can be asked: versions' ancestors, or items' subsets."""
+"""Which question to ask next: the one that teaches most for its cost."""
 
-from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from noisect.searches.base import Verdict
 from noisect.searches.sets.evidence import Belief
-from noisect.searches.sets.planning import LEVELS, Plan, Questions, Workers, most_informative
-from noisect.searches.sets.suspects import Suspects, Weights
-from noisect.stats.rates import Floats, Ints
+from noisect.searches.sets.information import Information
+from noisect.searches.sets.knowledge import Questions, Scope
 
-Now = TypeVar("Now", bound=Belief)
-Now_co = TypeVar("Now_co", bound=Belief, covariant=True)
-
-
-class Answers(Protocol[Now_co]):
-    @property
-    def answered(self) -> Collection[Any]: ...
-
-    def add(self, question: Hashable, answer: Any, /) -> None: ...
-
-    def assess(
-        self, weights: Weights, ends: tuple[Hashable, Hashable], early: Iterable[Any] = ()
-    ) -> Now_co: ...
+# The quantiles of the belief around which questions are weighed. Weighing all would be slow.
+_QUANTILES = np.concatenate([[0.002, 0.02], np.linspace(0.08, 0.92, 15), [0.98, 0.998]])
+# A choice stands until its answers should have taught this many nats, or one is this unlikely.
+_STRIDE, _SURPRISE = 0.035, 0.1
+_STRIDES = 20  # Nor does it last beyond one part in this many of the tests so far.
+_NEGLIGIBLE = 1e-6  # Candidates with less of the doubt than this are left out, for speed.
+_DOUBT_SCALE = 3  # Doubt is whole until the leader has two thirds, and then falls to nothing.
+# Looking one step ahead misses that a longer stay also saves later switches.
+_THRIFT = 1.5
+_LONGEST_STAY = 9  # in switch costs: by then the switch is a tenth of the whole
 
 
-class Inquiry(ABC, Generic[Now]):
-    """Keeps the evidence, the plan and the stop rule in step. Subclasses say what can be asked."""
+@dataclass(frozen=True)
+class Workers:
+    switch_cost: float  # in tests, for going to a question that is not `ready`
+    ready: Collection[int]
+    waiting: Counter[int]  # the open questions
+    held: list[tuple[int, Any]]  # the (position, answer) of those that came out of turn
 
-    def __init__(self, questions: Questions, evidence: Answers[Now], confidence: float) -> None:
-        self.evidence, self.confidence = evidence, confidence
-        self.skipped: Counter[int] = Counter()
-        self._questions = questions
-        self._terms: tuple[Weights, tuple[int, int]] | None = None
-        self._now: Now | None = None
-        self._verdict: Verdict | None = None
-        self._unjudged = False
-        self._plan: Plan | None = None
 
-    @property
-    def now(self) -> Now:
-        if self._now is None:
-            self._now = self.evidence.assess(*self._current_terms())
-        return self._now
+@dataclass
+class Course:
+    """A choice of question, to be asked `repeats` more times."""
 
-    @property
-    def ends(self) -> tuple[int, int]:
-        return self._current_terms()[1]
+    position: int
+    repeats: int = 1
+    chance_of_failure: float = 0.5
 
-    @property
-    def verdict(self) -> Verdict:
-        """The stop rule, which is put to the answers only between plans."""
-        if self._verdict is None:
-            self._verdict, self._unjudged = self._judge(self.now), False
-        return self._verdict
+    def surprised_by(self, failed: bool) -> bool:
+        return (self.chance_of_failure if failed else 1 - self.chance_of_failure) < _SURPRISE
 
-    def add(self, position: int, answer: Any) -> None:
-        if answer is None or (self.skipped and position not in self.evidence.answered):
-            self._start_over()
-        if answer is None:
-            self.skipped[position] += 1
-        else:
-            self.evidence.add(position, answer)
-            self._now, self._unjudged = None, True
-            plan = self._plan
-            if not plan or plan.repeats <= 0 or plan.surprised_by(answer):
-                self.reconsider()
-            elif self._verdict != Verdict.UNDECIDED:
-                self._verdict = None
 
-    def reconsider(self) -> None:
-        self._plan = self._verdict = None
+def stride(gain: float, belief: Belief, workers: Workers) -> int:
+    """How many tests, each worth `gain` nats, may go by before it is worth choosing again."""
+    most = 1 + (belief.tests + workers.waiting.total()) // _STRIDES
+    return int(min(_STRIDE / gain, most)) if gain > 0 else most
 
-    def planned(self) -> int | None:
-        """The next question, if the last choice still stands."""
-        if not self._plan or self._plan.repeats <= 0:
-            return None
-        self._plan.repeats -= 1
-        return self._plan.position
 
-    def next(self, workers: Workers, rng: np.random.Generator) -> int:
-        plan = self._plan
-        moved = plan and workers.switch_cost and plan.position not in workers.ready
-        if not plan or plan.repeats <= 0 or moved:
-            now = self.now
-            if workers.held:
-                now = self.evidence.assess(*self._current_terms(), early=workers.held)
-            self._plan = plan = self._make_plan(now, workers, rng)
-            if self._unjudged:  # With several workers, every answer may arrive in mid-plan.
-                self._verdict = None
-        plan.repeats -= 1
-        return plan.position
+def most_informative(
+    belief: Belief, questions: Questions, scope: Scope, workers: Workers, rng: np.random.Generator
+) -> Course:
+    """Weigh each question at each number of repeats, by information / (switch + repeats)."""
+    suspects = belief.steering
+    if scope.hints and suspects is belief.suspects:
+        suspects = belief.under(scope.hints)
+    near = questions.around(suspects.quantiles(_QUANTILES))
+    positions = np.concatenate([[*scope.ends, *workers.ready], *near])
+    positions = np.unique(scope.alternatives(positions))
 
-    @abstractmethod
-    def _survey(self) -> tuple[Weights, tuple[int, int]]:
-        """The prior that decides, and the questions with the fewest and the most candidates."""
+    doubt = max(min(1, _DOUBT_SCALE * (1 - suspects.leading_chance)), _NEGLIGIBLE**2)
+    waiting = np.array(list(workers.waiting), dtype=np.int64)
+    cuts = questions.cuts(np.concatenate([positions, waiting]))
+    firsts, cells, mass = suspects.pieces(cuts, _NEGLIGIBLE * doubt * suspects.mass.sum())
+    forecast = belief.forecast(cells, 1 + _LONGEST_STAY * workers.switch_cost)
+    information = Information(np.append(mass, suspects.nobody), forecast)
+    if workers.waiting:
+        information.allow_for(questions.holds(waiting, firsts), [*workers.waiting.values()], rng)
+    gains, chances = information.about(questions.holds(positions, firsts))
 
-    @abstractmethod
-    def _judge(self, now: Now) -> Verdict: ...
-
-    def _steering(self, now: Now) -> Suspects:
-        return now.steering
-
-    def _testable(self, positions: Ints) -> Ints:
-        return positions
-
-    def _chance_testable(self, positions: Ints) -> Floats | float:
-        return 1.0
-
-    def _start_over(self) -> None:
-        self._terms = self._now = None
-        self.reconsider()
-
-    def _current_terms(self) -> tuple[Weights, tuple[int, int]]:
-        if self._terms is None:
-            self._terms = self._survey()
-        return self._terms
-
-    def _make_plan(self, now: Now, workers: Workers, rng: np.random.Generator) -> Plan:
-        belief = self._steering(now)
-        near = self._questions.around(belief.quantiles(LEVELS))
-        positions = np.concatenate([[*self.ends, *workers.ready], *near])
-        positions = np.unique(self._testable(positions))
-        return most_informative(
-            now, belief, self._questions, positions, workers, self._chance_testable, rng
-        )
+    switches = np.array([[position not in workers.ready] for position in positions.tolist()])
+    worth = (gains / (forecast.repeats + _THRIFT * workers.switch_cost * switches)).max(axis=1)
+    best = int(np.argmax(worth * scope.chance_testable(positions)))
+    repeats = stride(float(gains[best, 0]) / doubt, belief, workers)
+    return Course(int(positions[best]), repeats, float(chances[best, 1]))

@@ -4,10 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from noisect.stats.rates import Floats, Ints
+from noisect.stats.rates import TINY, Floats, Ints
 
+SHOWN = 3  # The live view has room for this many suspects.
 # The prior odds of no culprit. They also bound how often one is named when there is none.
 _NOBODY_ODDS = 1.5
+_LOG_FLOOR = -200  # It keeps later products clear of subnormal numbers, which are slow.
 
 
 class Weights:
@@ -38,9 +40,8 @@ class Suspects:
         prior = self._below[1:] - self._below[:-1]
         log_evidence = np.where(prior > 0, log_evidence, -np.inf)
         peak = max(log_evidence.max(), 0.0)
-        # The floor keeps later products clear of subnormal numbers, which are slow.
-        density = np.exp(np.maximum(log_evidence - peak, -200))
-        nobody = _NOBODY_ODDS * np.exp(max(-peak, -200))
+        density = np.exp(np.maximum(log_evidence - peak, _LOG_FLOOR))
+        nobody = _NOBODY_ODDS * np.exp(max(-peak, _LOG_FLOOR))
         total = density @ prior + nobody
         self._density: Floats = density / total
         self.mass: Floats = self._density * prior
@@ -69,7 +70,7 @@ class Suspects:
         """The same belief about the rest, with this candidate's cell at least as likely as they."""
         cell = self.edges.searchsorted(candidate, side="right") - 1
         logs = np.log(self._density * _NOBODY_ODDS / self.nobody)
-        logs[cell] += max(np.log(max(1 - self.mass[cell], 1e-300) / self.mass[cell]), 0)
+        logs[cell] += max(np.log(max(1 - self.mass[cell], TINY) / self.mass[cell]), 0)
         return Suspects(self.edges, logs, self._weights)
 
     def probabilities(self) -> Floats:
