@@ -72,6 +72,12 @@ class OneThreadClient(ThreadPoolExecutor):
     def get_executor(self):
         return self
 
+    def nthreads(self):
+        return {"worker": 1}
+
+    def submit(self, call, pure):
+        return super().submit(call)
+
 
 @pytest.fixture
 def readers_folder(tmp_path, monkeypatch):
