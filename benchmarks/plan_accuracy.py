@@ -1,4 +1,4 @@
-"""`noisect plan` beside real searches, on settings and seeds that its laws were not fitted to."""
+"""`noisect plan` beside real searches at full size, on settings that it was not tuned on."""
 
 import argparse
 import sys
@@ -7,23 +7,33 @@ from functools import partial
 import numpy as np
 
 from benchmarks.common import over_seeds, print_header, print_row
-from benchmarks.plan_searches import simulate
 from noisect.running.estimate import estimate
+from noisect.running.rehearsal import rehearse
 from noisect.running.scenario import Scenario
 
 ALLOWED = 0.25
 SCENARIOS = [
     Scenario("bisect", 1024, 0, 0.3),
-    Scenario("bisect", 300, 0.05, 0.3, switch_cost=20),
-    Scenario("bisect", 1024, 0, 0.25, jobs=8),
-    Scenario("bisect", 200, 0, 0.007),
-    Scenario("bisect", 100, 0, 0.1, switch_cost=5, jobs=4),
-    Scenario("which", 500, 0, 0.3),
-    Scenario("which", 1024, 0.2, 0.8, jobs=32),
-    Scenario("odd", 64, 1, 1.3, noise=0.1),
-    Scenario("odd", 20, 0.02, 0.4, switch_cost=3, jobs=4),
+    Scenario("bisect", 600, 0.1, 0.4, switch_cost=10),
+    Scenario("bisect", 2000, 0, 0.25, jobs=8),
+    Scenario("bisect", 400, 0, 0.007),
+    Scenario("bisect", 500, 0, 0.15, switch_cost=8, jobs=4),
     Scenario("bisect", 1_000_000, 0, 0.5),
+    Scenario("bisect", 200, 1, 1.1, noise=0.03),
+    Scenario("bisect", 100, 1, 1.08, noise=0.1),
+    Scenario("which", 5000, 0, 0.2),
+    Scenario("which", 300, 0.1, 0.6, jobs=16),
+    Scenario("odd", 64, 1, 1.4, noise=0.15),
+    Scenario("odd", 2000, 1, 1.5, noise=0.1, jobs=16),
+    Scenario("odd", 40, 0.05, 0.5, switch_cost=2, jobs=4),
+    Scenario("root", 100, 1, 3, noise=0.05),
+    Scenario("root", 10, 0.1, 0.9),
 ]
+
+
+def costs(case, runs, first_seed, culprit):
+    done = over_seeds(partial(rehearse, case, culprit=culprit), runs, first_seed)
+    return [(run.tests, run.time) for run in done]
 
 
 def main():
@@ -35,8 +45,8 @@ def main():
     print_header("Search", "Levels", "Switch", "Jobs", *columns)
     worst = 0
     for case in SCENARIOS:
-        found = over_seeds(partial(simulate, case), options.runs, options.seed)
-        none = over_seeds(partial(simulate, case, culprit=False), options.runs // 5, options.seed)
+        found = costs(case, options.runs, options.seed, culprit=True)
+        none = costs(case, options.runs // 5, options.seed, culprit=False)
         real = [*np.quantile(found, [0.5, 0.9], axis=0).T.ravel(), np.median(none, axis=0)[0]]
         plan = estimate(case)
         said = [plan.typical.tests, plan.slow.tests, plan.typical.time, plan.slow.time]

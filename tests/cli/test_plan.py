@@ -13,7 +13,7 @@ def plan(words):
 def test_one_job_takes_its_tests_in_turn():
     said = json.loads(plan("-n 1024 --after 30% --test-time 1m --json").stdout)
     assert said["floor"] < said["typical"]["tests"] < said["p90"]["tests"] < said["none"]["tests"]
-    assert said["typical"]["seconds"] == 60 * said["typical"]["tests"]
+    assert said["typical"]["seconds"] == pytest.approx(60 * said["typical"]["tests"])
 
 
 def test_builds_cost_time_and_jobs_save_it():
@@ -30,6 +30,8 @@ def test_builds_cost_time_and_jobs_save_it():
         ("which -n 1000000 --after 1", "1,000,000 items"),
         ("odd -n 64 --effect 30% --noise 10%", "D* is"),
         ("-n 50 --before 10% --after 12%", "may end as"),
+        ("-n 50 --effect 30% --noise 5%", "reading 30% higher with the culprit"),
+        ("root --after 1 --precision 5%", "A root to 5% of the range"),
     ],
 )
 def test_words(words, expected):
@@ -46,7 +48,12 @@ def test_words(words, expected):
         ("-n 1 --after 0.3", "candidates"),
         ("-n 50 --after 0.3 --confidence nan", "--confidence"),
         ("-n 50 --after 0.3 --build-time 1m", "--test-time"),
-        ("-n 50 --effect 30% --noise 5%", "plan odd"),
+        ("which -n 50 --effect 30% --noise 5%", "--after"),
+        ("--after 0.3", "--candidates"),
+        ("-n 50 --after 0.3 --precision 1%", "plan root"),
+        ("root -n 50 --after 0.3", "--precision"),
+        ("root --after 0.3 --precision 0", "--precision"),
+        ("root --after 0.3 --test-time 1s --build-time 1m", "no build"),
         ("odd -n 50 --effect 30%", "--noise"),
         ("odd -n 50 --effect 12% --noise 5%", "20%"),
     ],

@@ -17,15 +17,16 @@ def test_a_disk_that_fills_up_keeps_the_answers(project):
     def limit(size):
         return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
-    talk = '[ -e "$FOLDER/loud" ] && head -c 100000 /dev/zero'
+    talk = '[ -e "$FOLDER/loud" ] && head -c 500000 /dev/zero'
     project.bisect("--budget=1", first=talk)
     done = project.bisect(first=talk, preexec_fn=limit(project.journal.stat().st_size // 2))
     assert (done.returncode, "Cannot write the journal" in done.stderr) == (2, True)
     assert (kept := read_journal(project.journal).records)
 
     (project.folder / "loud").touch()
-    done = project.bisect(first=talk, preexec_fn=limit(64_000))
-    assert (done.returncode, "Cannot write the test's output" in done.stderr) == (2, True)
+    done = project.bisect(first=talk, preexec_fn=limit(400_000))
+    assert done.returncode == 2
+    assert "Cannot write the test's output" in done.stderr
     assert read_journal(project.journal).records == kept
 
     assert project.found(project.bisect(first=talk))

@@ -8,6 +8,7 @@ from scipy import stats
 from noisect.channels import BinarySymmetric, Normal, Z
 from noisect.errors import InputError
 from noisect.published.bisection import ProbabilisticBisection
+from tests.error_rates import assert_seldom
 
 
 def run(search, target, rng, batch=1):
@@ -56,14 +57,16 @@ def test_expected_entropy_falls_by_the_capacity_over_every_history(channel):
 
 @pytest.mark.parametrize("batch", [1, 4])
 def test_the_interval_covers_as_often_as_it_claims(batch):
-    rng, misses = np.random.default_rng(0), 0
-    for target in rng.random(150):
+    def misses(seed):
+        rng = np.random.default_rng(seed)
+        target = rng.random()
         search = ProbabilisticBisection(BinarySymmetric(0.1), precision=0.01, confidence=0.9)
         run(search, target, rng, batch)
         low, high = search.result.interval
         assert low <= search.result.culprit < high <= low + 0.01
-        misses += not low <= target < high
-    assert misses <= stats.binom(150, 0.1).ppf(0.999)
+        return not low <= target < high
+
+    assert_seldom(misses, claimed=0.1)
 
 
 @pytest.mark.parametrize(

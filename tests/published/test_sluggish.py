@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import betaln
 
-from benchmarks.common import most_errors
 from benchmarks.odd_slides import MODELS, bound, simulate
 from noisect import InputError, SluggishGLR
 from noisect.families import Bernoulli, Gaussian, MultivariateGaussian, Poisson
 from noisect.published.sluggish import ModifiedGLR
+from tests.error_rates import assert_seldom
 
 
 def drive(search, probe, batch=1):
@@ -44,7 +44,7 @@ def test_scores_match_their_definition(readings):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_error_is_at_most_alpha(model):
-    assert sum(not simulate(model, seed)[1] for seed in range(30)) <= most_errors(30)
+    assert_seldom(lambda seed: not simulate(model, seed)[1])
 
 
 @pytest.mark.parametrize(

@@ -7,36 +7,37 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import noisect
-from benchmarks.common import most_errors
 from benchmarks.flaky import Flake, search
 from noisect import ChangeSearch, InputError, find_change
+from tests.error_rates import assert_seldom
 
 sure = partial(find_change, seed=0, budget=5000)
 
 
 @pytest.mark.parametrize(
-    ("flake", "runs"),
+    "flake",
     [
-        (Flake(0, 0.3), 150),
-        (Flake(0.05, 0.3, 64), 150),
-        (Flake(0.2, 0.8, 100_000), 60),
-        (Flake(0.5, 1, 64, "last"), 150),
-        (Flake(0.1, 0.4, 2, "first"), 200),
-        (Flake(0.5, 0.67, 2, "last"), 150),
-        (Flake(0, 0.01, 2, "first"), 60),
-        (Flake(0.5, 0.5, 2), 150),
-        (Flake(0.6, 0.1, 16), 150),
+        Flake(0, 0.3),
+        Flake(0.05, 0.3, 64),
+        Flake(0.2, 0.8, 100_000),
+        Flake(0.5, 1, 64, "last"),
+        Flake(0.1, 0.4, 2, "first"),
+        Flake(0.5, 0.67, 2, "last"),
+        Flake(0, 0.01, 2, "first"),
+        Flake(0.5, 0.5, 2),
+        Flake(0.6, 0.1, 16),
     ],
     ids=str,
 )
-def test_wrong_no_more_often_than_it_claims(flake, runs):
-    wrong = sum(search(flake, seed, budget=100_000).wrong for seed in range(runs))
-    assert wrong <= most_errors(runs)
+def test_wrong_no_more_often_than_it_claims(flake):
+    assert_seldom(lambda seed: search(flake, seed, budget=100_000).wrong)
 
 
 def test_a_higher_confidence_is_kept_too():
-    runs = [search(Flake(0.2, 0.8, 8), seed, confidence=0.999) for seed in range(300)]
-    assert sum(run.wrong for run in runs) <= most_errors(300, 0.001)
+    # To catch 0.2% would take ten times the runs.
+    assert_seldom(
+        lambda seed: search(Flake(0.2, 0.8, 8), seed, confidence=0.999).wrong, 0.001, caught=0.01
+    )
 
 
 def test_none_for_a_steady_test():
@@ -76,12 +77,11 @@ def test_a_right_hint_saves_tests_and_a_wrong_one_is_overruled():
     flake, runs = Flake(0.1, 0.7, 1024, "last"), 60
     right, wrong = np.zeros(1025), np.zeros(1025)
     right[-1] = wrong[-2] = 1
-    plain, helped, misled = (
-        [search(flake, seed, weights=weights) for seed in range(runs)]
-        for weights in (None, right, wrong)
+    plain, helped = (
+        [search(flake, seed, weights=weights) for seed in range(runs)] for weights in (None, right)
     )
     assert sum(run.tests for run in helped) < sum(run.tests for run in plain)
-    assert sum(run.wrong for run in misled) <= most_errors(runs)
+    assert_seldom(lambda seed: search(flake, seed, weights=wrong).wrong)
 
 
 def test_a_switch_cost_buys_fewer_switches():
@@ -132,12 +132,13 @@ def test_a_probe_that_always_skips_ends_soon():
 
 
 def test_skips_at_random_do_not_hide_the_culprit():
-    rng = random.Random(0)
-    results = [
-        sure(lambda v: None if rng.random() < 0.2 else v >= 77, range(200)) for _ in range(40)
-    ]
-    assert all(77 in result.candidates for result in results)
-    assert sum(result.verdict != "found" for result in results) <= most_errors(40)
+    def is_unnamed(seed):
+        rng = random.Random(seed)
+        result = sure(lambda v: None if rng.random() < 0.2 else v >= 77, range(200), seed=seed)
+        assert 77 in result.candidates
+        return result.verdict != "found"
+
+    assert_seldom(is_unnamed)
 
 
 def test_a_spent_budget_is_undecided_with_the_suspects_left():

@@ -1,16 +1,17 @@
 import json
 import math
 import random
+from functools import cache
 from itertools import count
 
 import numpy as np
 import pytest
 
 from benchmarks import fleets, timings
-from benchmarks.common import most_errors
 from benchmarks.flaky import Flake, search
 from noisect import ChangeSearch, InputError, find_change
 from noisect.running.loop import run
+from tests.error_rates import assert_seldom
 
 
 def timed(steps, seed=0, sd=0.01):
@@ -41,20 +42,30 @@ def warming_up(rng):
     ],
 )
 def test_measurements_are_wrong_no_more_often_than_claimed(noise, step):
-    runs = [timings.ours(noise, step, seed, budget=150) for seed in range(50)]
-    assert sum(wrong for wrong, _, _ in runs) <= most_errors(50)
-    assert not step or np.median([tests for _, tests, _ in runs]) < 150
+    tests = []
+
+    def is_wrong(seed):
+        wrong, taken, _ = timings.ours(noise, step, seed, budget=150)
+        tests.append(taken)
+        return wrong
+
+    assert_seldom(is_wrong)
+    assert not step or np.median(tests) < 150
 
 
 def test_the_least_effect_is_seldom_called_none():
-    results = [measure(timed({1: 1.02}, seed, 0.02), range(2), seed) for seed in range(100)]
-    assert sum(result.verdict == "none" for result in results) <= most_errors(100)
+    assert_seldom(
+        lambda seed: measure(timed({1: 1.02}, seed, 0.02), range(2), seed).verdict == "none"
+    )
 
 
 def test_the_size_of_a_step_has_an_interval_that_holds():
-    steps = [measure(timed({90: 1.1}, seed, 0.03), seed=seed).step for seed in range(60)]
-    assert sum(not step.interval[0] <= 0.1 <= step.interval[1] for step in steps) <= most_errors(60)
-    assert sum(step.whole is not None for step in steps) <= most_errors(60)
+    @cache
+    def step(seed):
+        return measure(timed({90: 1.1}, seed, 0.03), seed=seed).step
+
+    assert_seldom(lambda seed: not step(seed).interval[0] <= 0.1 <= step(seed).interval[1])
+    assert_seldom(lambda seed: step(seed).whole is not None)
 
 
 def test_units_change_nothing():
@@ -135,8 +146,7 @@ def test_a_pass_or_fail_is_not_taken_for_a_measurement():
     "flake", [Flake(0.1, 0.5, 16), Flake(0, 0.3, 2), Flake(0.5, 0.5, 2)], ids=str
 )
 def test_the_strict_rule_ends_and_keeps_its_bound(flake):
-    runs = [search(flake, seed, strict=True, budget=20_000) for seed in range(60)]
-    assert sum(run.wrong for run in runs) <= most_errors(60)
+    assert_seldom(lambda seed: search(flake, seed, strict=True, budget=20_000).wrong)
 
 
 def test_quick_failures_do_not_hasten_the_verdict():
@@ -165,5 +175,4 @@ def test_versions_that_are_ready_cost_no_switch():
 
 @pytest.mark.parametrize("workers", [2, 8])
 def test_several_workers_reach_none_too(workers):
-    runs = [search(Flake(0.5, 0.5, 2), seed, workers, budget=5000) for seed in range(60)]
-    assert sum(run.wrong for run in runs) <= most_errors(60)
+    assert_seldom(lambda seed: search(Flake(0.5, 0.5, 2), seed, workers, budget=5000).wrong)

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.common import most_errors
 from benchmarks.items import Pollution, search
 from noisect import InputError, ItemSearch
 from noisect.running.loop import run
+from tests.error_rates import assert_seldom
 
 
 def find(probe, items, **settings):
@@ -28,7 +28,7 @@ def find(probe, items, **settings):
     ids=str,
 )
 def test_wrong_no_more_often_than_it_claims(pollution, workers):
-    assert sum(search(pollution, seed, workers)[0] for seed in range(60)) <= most_errors(60)
+    assert_seldom(lambda seed: search(pollution, seed, workers)[0])
 
 
 @pytest.mark.parametrize(("workers", "rounds"), [(1, 18), (32, 2)])

@@ -1,15 +1,16 @@
 import json
 import math
 import random
+from functools import cache
 
 import numpy as np
 import pytest
 
 from benchmarks import fleets
-from benchmarks.common import most_errors
 from benchmarks.fleets import Fleet, search
 from noisect import InputError, OddSearch
 from noisect.running.loop import run
+from tests.error_rates import assert_seldom
 
 
 def find(probe, arms=8, seed=0, **settings):
@@ -32,15 +33,21 @@ def noisy(levels, seed=0, sd=0.03):
     ids=["borderline in drift", "spikes", "two odd", "three arms"],
 )
 def test_wrong_no_more_often_than_it_claims(fleet):
-    assert sum(search(fleet, seed)[0] for seed in range(60)) <= most_errors(60)
+    assert_seldom(lambda seed: search(fleet, seed)[0])
 
 
 def test_the_interval_holds_the_effect():
-    results = [find(noisy({3: 1.25}, seed, 0.1), seed=seed) for seed in range(80)]
-    assert sum(not r.interval[0] <= 0.25 <= r.interval[1] for r in results if r.interval) <= (
-        most_errors(80)
-    )
-    assert np.median([r.effect or 0 for r in results]) == pytest.approx(0.25, abs=0.03)
+    @cache
+    def result(seed):
+        return find(noisy({3: 1.25}, seed, 0.1), seed=seed)
+
+    def misses(seed):
+        interval = result(seed).interval
+        return interval and not interval[0] <= 0.25 <= interval[1]
+
+    assert_seldom(misses)
+    effects = [result(seed).effect or 0 for seed in range(80)]
+    assert np.median(effects) == pytest.approx(0.25, abs=0.03)
 
 
 def test_units_change_nothing():
@@ -71,19 +78,22 @@ def test_which_way_is_worse(worse, level, culprit):
 
 def test_much_faster_arms_do_not_make_typical_ones_odd():
     levels = dict.fromkeys(range(3), 0.3)
-    results = [find(noisy(levels, seed, 0.15), seed=seed) for seed in range(40)]
-    assert sum(result.verdict != "none" for result in results) <= most_errors(40)
+    assert_seldom(lambda seed: find(noisy(levels, seed, 0.15), seed=seed).verdict != "none")
 
 
-@pytest.mark.parametrize("kind", [bool, int])
+def failing(rest, odd, seed, kind=bool):
+    rng = random.Random(seed)
+    return find(lambda arm: kind(rng.random() < (odd if arm == 1 else rest)), 4, seed)
+
+
 @pytest.mark.parametrize(("rest", "odd"), [(0, 0), (0.05, 0.05), (0, 0.3), (0.1, 0.4)])
-def test_passes_and_failures(kind, rest, odd):
-    rng = random.Random(0)
-    results = [
-        find(lambda arm: kind(rng.random() < (odd if arm == 1 else rest)), 4, seed)
-        for seed in range(8)
-    ]
-    assert sum(r.culprit != (1 if odd > rest else None) for r in results) <= most_errors(8)
+def test_passes_and_failures(rest, odd):
+    assert_seldom(lambda seed: failing(rest, odd, seed).culprit != (1 if odd > rest else None))
+
+
+@pytest.mark.parametrize(("rest", "odd"), [(0, 0), (0.05, 0.05), (0, 0.3), (0.1, 0.4)])
+def test_ones_and_zeros_are_failures_and_passes(rest, odd):
+    assert failing(rest, odd, 0, int) == failing(rest, odd, 0, bool)
 
 
 @pytest.mark.parametrize("worse", ["higher", "lower"])

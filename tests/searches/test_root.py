@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import roots
-from benchmarks.common import most_errors
 from noisect import InputError, RootSearch
 from noisect.running.loop import run
+from tests.error_rates import assert_seldom
 
 
 def find(probe, lo=0, hi=1, target=0.0, seed=0, **settings):
@@ -23,8 +23,7 @@ def line(root, seed=0, slope=10):
 
 @pytest.mark.parametrize("curve", ["step, flips 0.3", "40d^3", "10d + exponential", "kink"])
 def test_the_interval_holds_the_root(curve):
-    held = [roots.ours(curve, seed, budget=400)[1] for seed in range(40)]
-    assert held.count(False) <= most_errors(40)
+    assert_seldom(lambda seed: not roots.ours(curve, seed, budget=400)[1])
 
 
 def test_the_error_is_near_the_cramer_rao_bound():
@@ -58,9 +57,12 @@ def test_a_root_outside_is_none_with_its_side(root, slope, side):
 
 
 def test_a_root_at_the_very_end_is_seldom_none():
-    results = [find(line(0.9999, seed), seed=seed, budget=300) for seed in range(40)]
-    assert sum(result.verdict == "none" for result in results) <= most_errors(40)
-    assert all(result.culprit != 1 for result in results)
+    def is_none(seed):
+        result = find(line(0.9999, seed), seed=seed, budget=300)
+        assert result.culprit != 1
+        return result.verdict == "none"
+
+    assert_seldom(is_none)
 
 
 @given(st.integers(1, 1000), st.sampled_from([0, 0.5]))

@@ -16,26 +16,24 @@ def plan_words(scenario: Scenario, plan: Estimate, test_time: float | None) -> s
         time = f"  {_about(cost.time * test_time)}" if test_time else ""
         return f"  {label:<20}{_rounded(cost.tests):>11,} tests{time}"
 
-    if scenario.noise is None:
-        levels = f"failing {_percent(scenario.before)} of runs, or {_percent(scenario.after)}"
-        levels += " with the culprit"
-    else:
-        levels = f"one of them {_percent(scenario.after / scenario.before - 1)} worse"
-        levels += f", with noise of {_percent(scenario.noise)}"
     limit = "D* is" if scenario.kind == "odd" else "a test gives at most"
     lines = [
-        f"{counted(scenario.candidates, _NOUNS[scenario.kind])}, {levels}; "
-        f"{counted(scenario.jobs, 'job')}, {_percent(scenario.confidence)} confidence.",
+        f"{_guess(scenario)}; {counted(scenario.jobs, 'job')}, "
+        f"{_percent(scenario.confidence)} confidence.",
         "",
         row("Typical", plan.typical),
         row("9 in 10 end within", plan.slow),
-        row("With no culprit", plan.none),
+        row("With no crossing" if scenario.kind == "root" else "With no culprit", plan.none),
         "",
         f"No method can average under {counted(plan.floor, 'test')}: "
         f"{limit} {plan.bits_a_test:.2g} bits.",
     ]
     if scenario.kind == "odd":
         lines.append("That is the cost of being sure; coming upon the arm costs more.")
+    if scenario.kind == "root":
+        lines.append("Give the search this --precision, or its default limit on tests may stop it.")
+    if plan.cut_short:
+        lines.append("A simulated search was stopped before its verdict, so these may be too low.")
     if scenario.is_slight:
         lines.append('So slight a change may end as "no culprit", unless you lower --min-effect.')
     if not test_time:
@@ -51,12 +49,29 @@ def plan_json(scenario: Scenario, plan: Estimate, test_time: float | None) -> st
             "floor": plan.floor,
             "bits_a_test": plan.bits_a_test,
             "slight": scenario.is_slight,
+            "cut_short": plan.cut_short,
             **{
                 name: {"tests": cost.tests, "seconds": test_time and cost.time * test_time}
                 for name, cost in costs.items()
             },
         }
     )
+
+
+def _guess(scenario: Scenario) -> str:
+    if scenario.kind == "root":
+        subjects = f"A root to {_percent(1 / scenario.candidates)} of the range"
+        changed = "at the other end"
+    else:
+        subjects, changed = counted(scenario.candidates, _NOUNS[scenario.kind]), "with the culprit"
+    if scenario.noise is None:
+        rates = f"{_percent(scenario.before)} of runs, or {_percent(scenario.after)}"
+        return f"{subjects}, failing {rates} {changed}"
+    effect = _percent(scenario.after / scenario.before - 1)
+    levels = f"one of them {effect} worse"
+    if scenario.kind != "odd":
+        levels = f"reading {effect} higher {changed}"
+    return f"{subjects}, {levels}, with noise of {_percent(scenario.noise)}"
 
 
 def _percent(share: float) -> str:

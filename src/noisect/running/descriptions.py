@@ -18,6 +18,10 @@ from noisect.searches.root.search import RootSearch
 
 Json = Mapping[str, Any]
 
+# The built commits that a bisection keeps beyond one for each job: a suspect, its parent, and an
+# end, which are all tested again and again.
+SPARE_BUILDS = 3
+
 
 @dataclass(frozen=True, kw_only=True)
 class Description(ABC):

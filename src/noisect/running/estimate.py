@@ -1,16 +1,33 @@
-"""What a search will cost, from power laws fitted to simulated searches."""
+"""What a search will cost, from rehearsals of the real search on a smaller problem."""
 
-import json
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.resources import files
-from typing import Any
+from time import process_time
 
 import numpy as np
 
+from noisect.running.rehearsal import Rehearsal, rehearse
 from noisect.running.scenario import Scenario
+from noisect.running.stand_in import stand_in
 from noisect.stats.rates import Floats
+
+# The tests to rehearse with a culprit, and with none. Work is counted in tests and not in seconds,
+# so that a plan repeats. benchmarks/plan_speed.py checks that these keep the command under 3 s.
+_TESTS = {
+    "bisect": (2600, 5000),
+    "which": (2200, 4000),
+    "odd": (14_000, 8000),
+    "root": (70_000, 10_000),
+}
+# Choosing a question takes about twice as long with this many others open.
+_JOBS_TO_DOUBLE = 24
+# To drop the run that overdraws the allowance would favour short ones, so it may go this far.
+_LONGEST_RUN = 2
+# In CPU time: a backstop for a slow machine or a costly corner.
+_SECONDS_TO_FIND, _SECONDS_TO_CLEAR = 1.5, 0.6
+_ENOUGH_RUNS = 40  # The median's sampling error is then well below the error of scaling.
+# A quantile of few runs is steadier as the mean over a band around it.
+_MEDIAN, _NINTH_DECILE = np.linspace(0.3, 0.7, 9), np.linspace(0.85, 0.95, 5)
 
 
 @dataclass(frozen=True)
@@ -23,8 +40,15 @@ class Cost:
 
 @dataclass(frozen=True)
 class Estimate:
-    """`typical` is the median, and `slow` the 90th percentile. `none` is the median when there
-    is no culprit.
+    """What a search will cost.
+
+    Attributes:
+        floor: No method can average fewer tests.
+        bits_a_test: C, or for a fleet D*.
+        typical: The median.
+        slow: The 90th percentile.
+        none: The median when there is no culprit.
+        cut_short: A rehearsal was stopped before its verdict, so the costs may be too low.
     """
 
     floor: int
@@ -32,72 +56,51 @@ class Estimate:
     typical: Cost
     slow: Cost
     none: Cost
+    cut_short: bool
 
 
 def estimate(scenario: Scenario) -> Estimate:
-    laws = json.loads(files("noisect.running").joinpath("cost_laws.json").read_text("utf-8"))
     fewest, bits = scenario.floor()
     floor = max(1, math.floor(fewest))
-    found = features(scenario, culprit=True)
-    typical = _cost(scenario, found, laws[scenario.kind]["found"], floor)
-    spread = laws[scenario.kind]["spread"]
-    more_tests, more_time = (float(slowdown(found, spread[part])) for part in ("tests", "time"))
-    if not scenario.switch_cost:
-        more_time = more_tests
-    slow = Cost(round(typical.tests * more_tests), typical.time * more_time)
-    none = _cost(scenario, features(scenario, culprit=False), laws[scenario.kind]["none"], 1)
-    return Estimate(floor, bits, typical, slow, none)
+    found, all_found = _costs(scenario, culprit=True)
+    cleared, all_cleared = _costs(scenario, culprit=False)
+    typical, slow = _quantile(found, _MEDIAN, floor), _quantile(found, _NINTH_DECILE, floor)
+    return Estimate(
+        floor,
+        bits,
+        typical=typical,
+        # Rounding, or the floor, could put the two out of order.
+        slow=Cost(max(slow.tests, typical.tests), max(slow.time, typical.time)),
+        none=_quantile(cleared, _MEDIAN, 1),
+        cut_short=not (all_found and all_cleared),
+    )
 
 
-def features(scenario: Scenario, *, culprit: bool) -> Floats:
-    """What the laws are linear in. Each weight in cost_laws.json belongs to one of these."""
-    before, size = scenario.before, scenario.candidates
-    after = scenario.after if culprit else scenario.least_change
-    odd, measured = scenario.kind == "odd", scenario.noise is not None
-    surety = -math.log(1 - scenario.confidence)
-    hardness = -math.log(scenario.capacity(before, after))
-    nats = math.log(math.log(size) + surety)
-    switching = math.log1p(scenario.switch_cost)
-    workers = math.log(busy_workers(scenario))
-    # How far a failure, and a pass, fall short of proving which side a test is on.
-    false_alarms = 0 if measured else math.sqrt(before / after)
-    misses = 0 if measured else math.sqrt(max(1 - after, 0) / (1 - before))
-    shared = [1, hardness, nats, workers, switching, math.log(surety), false_alarms, misses]
-    if odd:
-        beyond = -math.log(scenario.capacity(min(scenario.tolerated, 0.99 * after), after))
-        least = -math.log(scenario.capacity(before, scenario.least_change))
-        readings = [measured, measured * least, measured * switching]
-        # By pass and fail, even a cheap switch brings long stays.
-        stays = 0 if measured else scenario.switch_cost / (1 + scenario.switch_cost)
-        readings += [stays, stays * hardness, stays * workers, measured * workers]
-        return np.array([*shared, math.log(size), beyond, least, *readings])
-    # These fade, so that a rare flake or a long range stays on the law that theory gives.
-    ease, few = math.exp(-hardness / 2), size**-0.5
-    return np.array([*shared, few, ease, switching * ease, before, workers * ease])
+def _costs(scenario: Scenario, *, culprit: bool) -> tuple[Floats, bool]:
+    """A row of (tests, time) for each rehearsal, and whether they all came to a verdict."""
+    model = stand_in(scenario, culprit=culprit)
+    tests_to_find, tests_to_clear = _TESTS[scenario.kind]
+    most_tests = _LONGEST_RUN * (tests_to_find if culprit else tests_to_clear)
+    effort = 1 + (model.small.jobs - 1) / _JOBS_TO_DOUBLE
+    allowance = tests_to_find / effort if culprit else tests_to_clear
+    deadline = process_time() + (_SECONDS_TO_FIND if culprit else _SECONDS_TO_CLEAR)
+
+    def give_up(tests: int) -> bool:
+        return tests >= most_tests or process_time() > deadline
+
+    runs: list[Rehearsal] = []
+    for seed in range(_ENOUGH_RUNS):
+        run = rehearse(model.small, seed, culprit=culprit, give_up=give_up)
+        if runs and process_time() > deadline:
+            break
+        runs.append(run)
+        spent = sum(run.tests for run in runs)
+        if spent + spent / len(runs) > allowance:
+            break
+    return np.array([model.scaled_up(run) for run in runs]), all(run.finished for run in runs)
 
 
-def tests_by_law(x: Floats, weights: Any) -> Any:
-    """A sum of power laws: one mostly for the evidence, and one for workers, stays or arms."""
-    return np.exp(x @ np.reshape(weights, (-1, x.shape[-1])).T).sum(axis=-1)
-
-
-def switching_share(x: Floats, weights: Any) -> Any:
-    """The share of rounds that wait for a switch."""
-    return 1 / (1 + np.exp(-x @ weights))
-
-
-def slowdown(x: Floats, weights: Any) -> Any:
-    """The 90th percentile over the median."""
-    return 1 + 2 / (1 + np.exp(-x @ weights))
-
-
-def busy_workers(scenario: Scenario) -> int:
-    """A fleet search reads an arm with one worker at a time."""
-    return min(scenario.jobs, scenario.candidates) if scenario.kind == "odd" else scenario.jobs
-
-
-def _cost(scenario: Scenario, x: Floats, law: Mapping[str, Any], floor: int) -> Cost:
-    tests = max(floor, round(float(tests_by_law(x, law["tests"]))))
-    rounds = math.ceil(tests / busy_workers(scenario))
-    switches = max(1, rounds * float(switching_share(x, law["switches"])))
-    return Cost(tests, rounds + switches * scenario.switch_cost)
+def _quantile(costs: Floats, band: Floats, floor: int) -> Cost:
+    tests, time = np.quantile(costs, band, axis=0).mean(axis=0).tolist()
+    whole = max(round(tests), floor)
+    return Cost(whole, max(time * whole / tests, 1))

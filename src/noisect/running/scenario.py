@@ -5,27 +5,34 @@ from dataclasses import dataclass
 from typing import Literal
 
 from noisect.errors import InputError
-from noisect.published.channels import Discrete
-from noisect.published.families import Bernoulli
-from noisect.published.gaussians import Gaussian
-from noisect.published.odd_bound import odd_arm_bound
+from noisect.running.descriptions import Description, ItemDescription, OddDescription
 from noisect.searches.change.history import MAX_VERSIONS
+from noisect.searches.change.search import LEAST_ODDS, LEAST_SHARE
 from noisect.searches.item.search import MAX_ITEMS
-from noisect.searches.odd.search import MAX_ARMS
+from noisect.searches.odd.search import FEWEST_ARMS, MAX_ARMS
+from noisect.stats.scales import PassFail
 from noisect.stats.stopping import LEAST_RISE
 
-Kind = Literal["bisect", "which", "odd"]
+Kind = Literal["bisect", "which", "odd", "root"]
 
-_SIZES = {"bisect": (2, MAX_VERSIONS), "which": (2, MAX_ITEMS), "odd": (3, MAX_ARMS)}
-_LEAST_GAP = 1e-5
-# The searches' default settings, which are the ones that the costs were fitted to.
-_ODDS_FACTOR, _TOLERANCE, _MIN_EFFECT, _RATE_OFFSET = 2, 0.1, 0.2, 0.25
+_MOST_STEPS = 10**9  # A root search narrows its interval no further.
+_SIZES = {
+    "bisect": (2, MAX_VERSIONS),
+    "which": (2, MAX_ITEMS),
+    "odd": (FEWEST_ARMS, MAX_ARMS),
+    "root": (2, _MOST_STEPS),
+}
+_LEAST_GAP = 1e-5  # Closer levels lose their capacity to rounding.
+_ROUNDING = 1e-9  # So that a change of exactly the least effect is not called slight.
 
 
 @dataclass(frozen=True)
 class Scenario:
     """`before` and `after` are the failure rates without and with the culprit. With `noise`, the
     deviation of a reading's logarithm, they are typical readings. `switch_cost` is in tests.
+
+    For a root, the levels are those at the two ends, and the target is midway between them. The
+    candidates are equal steps of the range, each as wide as the interval that is wanted.
     """
 
     kind: Kind
@@ -35,7 +42,7 @@ class Scenario:
     noise: float | None = None
     switch_cost: float = 0
     jobs: int = 1
-    confidence: float = 0.95
+    confidence: float = Description.confidence
 
     def __post_init__(self) -> None:
         fewest, most = _SIZES[self.kind]
@@ -51,7 +58,7 @@ class Scenario:
             )
         if self.kind == "odd" and self.is_slight:
             least = (
-                f"--effect of {_MIN_EFFECT:.0%}"
+                f"--effect of {OddDescription.min_effect:.0%}"
                 if self.noise
                 else f"--after of {self.least_change:.1%}"
             )
@@ -63,37 +70,51 @@ class Scenario:
     @property
     def least_change(self) -> float:
         """The lowest `after` that a verdict of `none` rules out."""
+        if self.kind == "root":
+            return self.before
         if self.kind == "odd":
-            return self._worse_by(_MIN_EFFECT)
-        doubled = _ODDS_FACTOR * self.before / (1 + (_ODDS_FACTOR - 1) * self.before)
-        return max(doubled, self.before + LEAST_RISE)
+            return self._worse_by(OddDescription.min_effect)
+        if self.noise:
+            return self.before * (1 + LEAST_SHARE)
+        factor = ItemDescription.min_effect if self.kind == "which" else LEAST_ODDS
+        grown = factor * self.before / (1 + (factor - 1) * self.before)
+        return max(grown, self.before + LEAST_RISE)
 
     @property
     def is_slight(self) -> bool:
-        return self.after < self.least_change - 1e-9
+        return self.after < self.least_change - _ROUNDING
 
     @property
     def tolerated(self) -> float:
         """The highest level at which an arm is still healthy."""
-        return self._worse_by(_TOLERANCE) if self.kind == "odd" else self.before
+        return self._worse_by(OddDescription.tolerance) if self.kind == "odd" else self.before
 
     def capacity(self, low: float, high: float) -> float:
-        """The most bits that one test can give on which of two levels it has."""
+        """The most bits that one test can give, if its level lies from `low` to `high`."""
         if self.noise is None:
-            high = min(high, 1)
-            return Discrete([1 - low, low], [1 - high, high]).capacity
-        # Levels d deviations apart give d^2 / 8 nats while d is small, and never over one bit.
-        return 1 / (1 + 8 * math.log(2) * (self.noise / math.log(high / low)) ** 2)
+            return _binary_capacity(low, min(high, 1))
+        # Shannon: C <= log2(1 + S / N) / 2, and levels d deviations apart have S / N <= d^2 / 4.
+        apart = math.log(high / low) / self.noise
+        bits = math.log1p(apart**2 / 4) / (2 * math.log(2))
+        # Only a root search reads levels between the two.
+        return bits if self.kind == "root" else min(bits, 1)
 
     def floor(self) -> tuple[float, float]:
         """The fewest tests, on average, of any method; and C or D*, in bits a test."""
+        if self.kind == "odd":
+            return self._fleet_floor()
+        # Fano's inequality: the answers must hold log N - h(error) - error log(N - 1) bits.
         error = 1 - self.confidence
-        if self.kind != "odd":
-            # Fano's inequality: the answers must hold log N - h(error) - error log(N - 1) bits.
-            doubt = -error * math.log2(error) - self.confidence * math.log2(self.confidence)
-            bits = math.log2(self.candidates) - doubt - error * math.log2(self.candidates - 1)
-            capacity = self.capacity(self.before, self.after)
-            return bits / capacity, capacity
+        bits = math.log2(self.candidates) - _entropy(error) - error * math.log2(self.candidates - 1)
+        capacity = self.capacity(self.before, self.after)
+        return bits / capacity, capacity
+
+    def _fleet_floor(self) -> tuple[float, float]:
+        # These load SciPy, which no other plan waits for.
+        from noisect.published.families import Bernoulli
+        from noisect.published.gaussians import Gaussian
+        from noisect.published.odd_bound import odd_arm_bound
+
         if self.noise is None:
             bound = odd_arm_bound(
                 Bernoulli(), odd=self.after, rest=self.before, arms=self.candidates
@@ -101,7 +122,22 @@ class Scenario:
         else:
             apart = math.log(self.after / self.before) / self.noise
             bound = odd_arm_bound(Gaussian(), odd=(apart, 1), rest=(0, 1), arms=self.candidates)
-        return bound.least_delay(error), bound.rate / math.log(2)
+        return bound.least_delay(1 - self.confidence), bound.rate / math.log(2)
 
     def _worse_by(self, share: float) -> float:
-        return self.before + share * (self.before + (0 if self.noise else _RATE_OFFSET))
+        rise = share * self.before if self.noise else PassFail().shift(share, self.before)
+        return self.before + rise
+
+
+def _entropy(chance: float) -> float:
+    """h(p), in bits."""
+    return -sum(p * math.log2(p) for p in (chance, 1 - chance) if p > 0)
+
+
+def _binary_capacity(low: float, high: float) -> float:
+    """C = max over q of h(q) - chord(q), where q is the chance of a failure and the chord joins
+    h(low) to h(high). The maximum is where h'(q) = log2((1 - q) / q) equals the chord's slope.
+    """
+    slope = (_entropy(high) - _entropy(low)) / (high - low)
+    best = 1 / (1 + 2**slope)
+    return _entropy(best) - _entropy(low) - slope * (best - low)

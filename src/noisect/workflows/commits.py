@@ -15,12 +15,10 @@ from noisect.probes.git.folders.untracked import paths_to_copy
 from noisect.probes.git.history import load_range
 from noisect.probes.git.repository import Repository
 from noisect.report.progress import say
+from noisect.running.descriptions import SPARE_BUILDS
 from noisect.workflows.bisect import Bisecting, Method, open_bisection
 from noisect.workflows.lineage import Lineage
 from noisect.workflows.opening import Filing
-
-# Beyond one for each job: a suspect, its parent, and an end, which are all tested again and again.
-_SPARE_FOLDERS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +79,7 @@ class _Places:
 
     @property
     def spare(self) -> int:
-        return _SPARE_FOLDERS if self.method.test.preparation or self.method.measured else 0
+        return SPARE_BUILDS if self.method.test.preparation or self.method.measured else 0
 
     def in_folders(self, keep: int | None) -> int:
         bisecting, test = self.bisecting, self.method.test

@@ -28,7 +28,7 @@ from noisect.stats.rates import Counts, Floats, Ints
 Direction = Literal["worse", "better"]
 
 # The least changes worth a search, unless `min_effect` is given: doubled odds, or 2% of a reading.
-_LEAST_ODDS, _LEAST_SHARE = 2.0, 0.02
+LEAST_ODDS, LEAST_SHARE = 2.0, 0.02
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         self.ready: Callable[[], Iterable[Subject]] | None = None
         self._history = History(versions, parents)
         hints = None if weights is None else checked_hints(weights, self._history)
-        least = (_LEAST_SHARE if metric else _LEAST_ODDS) if min_effect is None else min_effect
+        least = (LEAST_SHARE if metric else LEAST_ODDS) if min_effect is None else min_effect
         begin = partial(_inquiry, metric, strict, least, confidence)
         self._segments = Segments(self._history, begin, hints, find_all)
 
