@@ -77,7 +77,20 @@ def test_units_change_nothing():
 
 @pytest.mark.parametrize(("before", "after"), [(0, 3), (-5, -4), (2, math.inf), (4, 0)])
 def test_readings_of_any_sign_and_timeouts(before, after):
-    assert measure(lambda version: after if version >= 77 else before).culprit == 77
+    result = measure(lambda version: after if version >= 77 else before)
+    assert result.culprit == 77
+    assert (result.step.before, result.step.after) == pytest.approx((before, after), rel=0.01)
+
+
+def test_a_count_from_zero_has_the_mean_that_was_read():
+    rng, counts = np.random.default_rng(0), []
+
+    def probe(version):
+        counts.extend([rng.poisson(2)] * (version >= 77))
+        return int(counts[-1]) if version >= 77 else 0
+
+    step = measure(probe).step
+    assert (step.before, step.after, step.effect) == (0, pytest.approx(np.mean(counts)), math.inf)
 
 
 def test_none_says_what_it_rules_out():

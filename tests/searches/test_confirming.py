@@ -45,3 +45,13 @@ def test_a_toss_is_bet_on_once_and_a_merge_must_differ_from_each_parent():
     assert confirmation.closest(5, [3, 4]) == 4
     win_against(4)
     assert confirmation.naming_risk(5, [3, 4]) == pytest.approx(before / 2)
+
+
+@pytest.mark.parametrize(("values", "wins"), [([1.0, None, 1.0], 1), ([None] * 3, 0)])
+def test_a_toss_is_bet_on_with_the_tests_that_were_not_skipped(values, wins):
+    confirmation = Confirmation(shares.EVEN)
+    confirmation.add(1, 1.0, Note(Purpose.NAME, 0, 1, toss=1), lambda note: AllOnHeads())
+    before, note = confirmation.naming_risk(1, [0]), Note(Purpose.NAME, 0, 1, toss=2, size=3)
+    settled = [confirmation.add(1, value, note, lambda note: AllOnHeads()) for value in values]
+    assert settled == [False, False, wins]
+    assert confirmation.naming_risk(1, [0]) == pytest.approx(before / 2**wins)

@@ -25,6 +25,7 @@ from noisect.report.base import Glimpse, Report
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
 from noisect.searches.change.search import Change, ChangeResult, ChangeSearch
+from noisect.stats.steps import StepSize
 
 if TYPE_CHECKING:
     from noisect.probes.git.repository import Commit
@@ -122,20 +123,25 @@ class ChangeReport(Report[ChangeResult]):
         }
         words = with_facts(lines, facts)
         if len(result.changes) == 1 and result.step and result.step.whole is not None:
+            whole = result.step.whole
+            size = f"{whole:+.1%}" if math.isfinite(whole) else "another amount"
             words += (
-                f"\n\nThe two ends differ by {result.step.whole:+.1%}, so this explains only part "
-                "of the difference. --all finds each step."
+                f"\n\nThe two ends differ by {size}, so this explains only part of the difference. "
+                "--all finds each step."
             )
         return words
 
     def _found(self, change: Change) -> list[str]:
         worse = change.direction == "worse"
-        if change.step is None:
+        if (step := change.step) is None:
             what = "the test fail more often" if worse else "the test fail less often (a fix)"
-        elif self._reading == "time":
-            what = f"the test take {abs(change.step.effect):.1%} {'more' if worse else 'less'} time"
+        elif step.timeouts[worse] and not _is_sized(step):
+            what = f"the test time out {'more' if worse else 'less'} often"
         else:
-            what = f"the reading {abs(change.step.effect):.1%} {'higher' if worse else 'lower'}"
+            size = f"{abs(step.effect):.1%} " if _is_sized(step) else ""
+            what = f"the reading {size}{'higher' if worse else 'lower'}"
+            if self._reading == "time":
+                what = f"the test take {size}{'more' if worse else 'less'} time"
         details = self._describe(change.version).details
         return [f"Found: this {self._noun} made {what}.", "", *(f"    {line}" for line in details)]
 
@@ -161,10 +167,13 @@ class ChangeReport(Report[ChangeResult]):
         runs = [counted(side.tests, "run") for side in (change.before, change.after)]
         if (step := change.step) is None:
             return {before: runs[0], after: runs[1]}
+        for side, timeouts in enumerate(step.timeouts):
+            runs[side] += f", of which {timeouts:,} timed out" if timeouts else ""
+        low, high = step.interval
         return {
             before: f"{self._level(step.before)} ({runs[0]})",
             after: f"{self._level(step.after)} ({runs[1]})",
-            "Change": f"{step.effect:+.1%} ({step.interval[0]:+.1%} to {step.interval[1]:+.1%})",
+            "Change": _is_sized(step) and f"{step.effect:+.1%} ({low:+.1%} to {high:+.1%})",
         }
 
     def _level(self, level: float) -> str:
@@ -172,9 +181,17 @@ class ChangeReport(Report[ChangeResult]):
             return rate(level)
         if math.isnan(level):
             return "unknown"
+        if level == math.inf:
+            return "timeout"
         if self._reading == "time":
             return f"{level:.4g} s" if level >= 1 else f"{1000 * level:.4g} ms"
         return f"{level:,.0f}" if abs(level) >= 10_000 else f"{level:.5g}"
+
+
+def _is_sized(step: StepSize) -> bool:
+    """Whether a percentage would be true: none is from 0, nor where timeouts may be the change."""
+    low, high = step.interval
+    return math.isfinite(high - low) and not (any(step.timeouts) and low <= 0 <= high)
 
 
 def _bars(profile: Sequence[float], width: int) -> str:

@@ -28,7 +28,7 @@ class Measurements:
     """One row of filters a cell, and a last one for no culprit. Order matters, as levels drift."""
 
     def __init__(self, size: int, spans: Callable[[int], Spans]) -> None:
-        self.answered: set[int] = set()
+        self.answered: dict[int, list[float]] = {}
         self.scale = LogScale(0)
         self.tally = Tally(size)
         self.filters = LevelFilters.starting_at(0, 2)
@@ -45,13 +45,20 @@ class Measurements:
         value, spans, earlier = self.value(reading), self._spans(question), self.tally.edges
         if not self.answered:
             self.filters = LevelFilters.starting_at(value, 2)
-        self.answered.add(question)
+        self.answered.setdefault(question, []).append(reading)
         self.tally.add(spans, 0, 1)
         if self.tally.edges is not earlier:
             cells = earlier.searchsorted(self.tally.edges[:-1], side="right") - 1
             self.filters = self.filters.rows(np.append(cells, -1))
         # No span holds the last edge, which so stands for the row of no culprit.
         self.filters = self.filters.after(value, covers(spans, self.tally.edges))
+
+    def split(self, candidate: int) -> tuple[list[float], list[float]]:
+        """The readings of the questions without the candidate, and of those with it."""
+        sides: tuple[list[float], list[float]] = [], []
+        for question, readings in self.answered.items():
+            sides[bool(covers(self._spans(question), candidate))].extend(readings)
+        return sides
 
     def of(self, candidate: int | None) -> LevelFilters:
         """The filters of one candidate, or of no culprit."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,27 +20,13 @@ from noisect.searches.sets.steering import Course, Workers, most_informative
 from noisect.stats import shares
 from noisect.stats.rates import Counts, Floats
 from noisect.stats.remainder import Remainder, remainder
+from noisect.stats.steps import INTERVAL_REACH, StepSize, has_no_logarithm, observed_step
 
 # Turn to the ends once this many tests have left no culprit the likelier side.
 _CLEARING_TESTS, _CLEARING_CHANCE = 10, 0.5
 # From here on, the best question is the leader or its parent anyway, so the coin may as well pick.
 _CONFIRMING_CHANCE = 0.4
 _LONGEST_TOSS = 10  # in roots of the switch cost, for a step that is lost in the noise
-_INTERVAL_REACH = 2.5  # in deviations: more than 1.96, since the step was picked for its size
-
-
-@dataclass(frozen=True)
-class StepSize:
-    """A change in a measurement. An `effect` of 0.1 is 10% higher, and `interval` is the effect's.
-
-    `whole` is the effect between the two ends, if this step explains only part of it.
-    """
-
-    before: float
-    after: float
-    effect: float
-    interval: tuple[float, float]
-    whole: float | None
 
 
 class Named(NamedTuple):
@@ -94,11 +80,11 @@ class MetricRule(StopRule):
         return self._drawn.pop() if self._drawn else None
 
     def learn(self, position: int, answer: float | None, note: Note | None) -> None:
-        if note is None or answer is None:
+        if note is None:
             return
-        value = self._readings.value(answer)
+        value = None if answer is None else self._readings.value(answer)
         if note.purpose == Purpose.ENDS:
-            self._end_values[position].append(value)
+            self._end_values[position] += [] if value is None else [value]
             return
         complete = self._confirmation.add(position, value, note, self._bettor)
         if complete and note.purpose == Purpose.NAME and not self._named:
@@ -115,13 +101,19 @@ class MetricRule(StopRule):
 
     def step_size(self) -> StepSize:
         scale, level, step = self._readings.scale, self.named.level, self.named.step
-        reach, whole = _INTERVAL_REACH * self.named.step_spread, self._remainder().whole
+        reach, rise = INTERVAL_REACH * self.named.step_spread, self._remainder().whole
+        whole = None if rise is None else scale.share(level, rise)
+        before, after = self._readings.split(self.named.version - 1)
+        if before and after and any(map(has_no_logarithm, before + after)):
+            # That the ends differ by more may be known, but not by how much.
+            unsized = None if whole is None else math.copysign(math.inf, whole)
+            return replace(observed_step(before, after), whole=unsized)
         return StepSize(
             before=scale.reading(level),
             after=scale.reading(level + step),
             effect=scale.share(level, step),
             interval=(scale.share(level, step - reach), scale.share(level, step + reach)),
-            whole=None if whole is None else scale.share(level, whole),
+            whole=whole,
         )
 
     def clearing_risk(self) -> float:
@@ -135,7 +127,7 @@ class MetricRule(StopRule):
     def _requests(self, workers: Workers, rng: np.random.Generator) -> list[Request]:
         belief, scope, answered = self.known.belief, self.known.scope, self._readings.answered
         suspects, (first, last) = belief.suspects, scope.ends
-        untried = scope.skips and not {first, last} <= answered
+        untried = scope.skips and not {first, last} <= answered.keys()
         clearing = belief.tests >= _CLEARING_TESTS and suspects.nobody > _CLEARING_CHANCE
         if untried and (self._named or clearing):
             return [Request(scope.toward(last if first in answered else first))]
@@ -146,7 +138,7 @@ class MetricRule(StopRule):
             return self._toss(Purpose.CLEAR, scope.ends, workers, rng)
         if suspects.leading_chance > _CONFIRMING_CHANCE:
             version, parents = scope.sides(suspects.leader)
-            if parents and {version, parents[0]} <= answered:
+            if parents and {version, parents[0]} <= answered.keys():
                 pair = self._confirmation.closest(version, parents), version
                 return self._toss(Purpose.NAME, pair, workers, rng)
         return []

@@ -12,7 +12,7 @@ from noisect.display.charts import Bar, Bars
 from noisect.display.notebook import failure_bars
 from noisect.searches.base import Result, Search, Subject, Verdict, checked_switch_cost
 from noisect.searches.change.history import History
-from noisect.searches.change.metric_rule import MetricRule, StepSize, check_reading
+from noisect.searches.change.metric_rule import MetricRule, check_reading
 from noisect.searches.change.scope import VersionScope, checked_hints
 from noisect.searches.change.segments import Segment, Segments
 from noisect.searches.change.strict import StrictAssessment
@@ -24,6 +24,7 @@ from noisect.searches.sets.rate_rule import RateRule
 from noisect.searches.sets.steering import Workers
 from noisect.searches.sets.suspects import SHOWN
 from noisect.stats.rates import Counts, Floats, Ints
+from noisect.stats.steps import StepSize
 
 Direction = Literal["worse", "better"]
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from noisect.searches.base import Verdict
-from noisect.searches.change.metric_rule import MetricRule, StepSize
+from noisect.searches.change.metric_rule import MetricRule
 from noisect.searches.sets.inquiry import Inquiry
 from noisect.searches.sets.rate_rule import RateRule
 from noisect.stats.rates import Counts, Ints
+from noisect.stats.steps import StepSize
 
 VersionInquiry = Inquiry[RateRule | MetricRule]
 

@@ -52,6 +52,7 @@ class _Toss:
     bettor: Bettor
     heads: bool
     values: list[float] = field(default_factory=list)
+    tests: int = 0  # with those that were skipped
 
 
 class Confirmation:
@@ -75,17 +76,21 @@ class Confirmation:
         return [Request(pair[rng.integers(2)], Note(purpose, *pair, self._tossed, size))] * size
 
     def add(
-        self, position: int, value: float, note: Note, bettor: Callable[[Note], Bettor]
+        self, position: int, value: float | None, note: Note, bettor: Callable[[Note], Bettor]
     ) -> bool:
-        """Take in one value, and say whether it was the last of its toss."""
+        """Take in one value or a skip, and say whether that settled a bet on its toss."""
         self._tossed = max(self._tossed, note.toss)
         if note.toss not in self._open:
             self._open[note.toss] = _Toss(bettor(note), position == note.heads)
         toss, pair = self._open[note.toss], (note.tails, note.heads)
-        toss.values.append(value)
-        if len(toss.values) < note.size:
+        toss.tests += 1
+        if value is not None:
+            toss.values.append(value)
+        if toss.tests < note.size:
             return False
         del self._open[note.toss]
+        if not toss.values:
+            return False
         if note.purpose == Purpose.NAME:
             self._ranks.setdefault(note.heads, len(self._ranks) + 1)
             gain = toss.bettor.differs(toss.values, toss.heads)
