@@ -27,7 +27,7 @@ from .searches.base import Stop as Stop
 from .searches.base import Verdict as Verdict
 from .searches.change.search import ChangeResult as ChangeResult
 from .searches.change.search import ChangeSearch as ChangeSearch
-from .searches.item.search import ItemResult as ItemResult
+from .searches.item.results import ItemResult as ItemResult
 from .searches.item.search import ItemSearch as ItemSearch
 from .searches.odd.search import OddResult as OddResult
 from .searches.odd.search import OddSearch as OddSearch

@@ -91,3 +91,32 @@ def test_a_mistake_is_explained(arguments, message):
 
 def test_find_item():
     assert find_item(lambda subset: 17 in subset, range(40), seed=1).culprit == 17
+
+
+@pytest.mark.parametrize(
+    ("pattern", "shown"),
+    [
+        ("^\t", "line 2: '\\tport: 80'"),
+        ("#1f", 'color: "red #1f"'),
+        ("^#", "#include <x>"),
+        ("^$", "line 5: ''"),
+        (" $", "line 6: 'name: web '"),
+        ("\r", "line 7: 'odd\\r'"),
+        ("^}", "line 1: '}'"),
+    ],
+    ids=repr,
+)
+def test_a_file_gets_each_line_as_it_stands(pattern, shown):
+    lines = ["}", "\tport: 80", 'color: "red #1f"', "#include <x>", "", "name: web ", "odd\r", "}"]
+    Path("items").write_text("\n".join(lines) + "\n")
+    done = which("--items", "items", "--", "sh", "-c", '! grep -q "$0" "$1"', pattern, "{file}")
+    assert done.exit_code == 0
+    assert f"\n    {shown}\n" in done.stdout.replace("line 8", "line 1")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_files_encoding_and_line_ending_are_no_part_of_its_lines(encoding, ending):
+    Path("items").write_text("a\nb\nc\n", encoding, newline=ending)
+    done = which("--items", "items", "--json", "--", "sh", "-c", "! grep -qx a {file}")
+    assert json.loads(done.stdout)["culprit"] == "a"

@@ -17,9 +17,29 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _INVISIBLE = "\ufeff\u200b"
 
 
+def read_lines(source: str) -> list[str]:
+    """Every line of the file `source` as it stands, for a test to which each character may matter.
+
+    A carriage return belongs to the file, and not to a line, only if every line ends in one.
+    """
+    label = _label(source)
+    text = _text(source, label)
+    separator = next((s for s in ("\r\n", "\r") if s in text and _only_ends(s, text)), "\n")
+    lines = text.removesuffix(separator).split(separator, MOST_NAMES)
+    if len(lines) > MOST_NAMES:
+        raise InputError(f"{label} has more than {MOST_NAMES:,} lines. Split it.")
+    if not text.strip():
+        raise InputError(f"{label} holds no names. Put one on each line.")
+    return lines
+
+
+def _only_ends(separator: str, text: str) -> bool:
+    return "\n" not in text.replace(separator, "")
+
+
 def read_list(source: str) -> list[str]:
     """The names in the file `source`, or on stdin if it is `-`, without blanks and comments."""
-    label = "The list on stdin" if source == "-" else source
+    label = _label(source)
     lines: dict[str, int] = {}
     for number, line in enumerate(_text(source, label).encode().splitlines(), 1):
         where = f"{label}, line {number:,},"
@@ -37,6 +57,10 @@ def read_list(source: str) -> list[str]:
     if not lines:
         raise InputError(f"{label} holds no names. Put one on each line.")
     return list(lines)
+
+
+def _label(source: str) -> str:
+    return "The list on stdin" if source == "-" else source
 
 
 def _text(source: str, label: str) -> str:

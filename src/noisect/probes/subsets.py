@@ -22,11 +22,15 @@ _HEADROOM = 8192  # for what a #! line or a wrapper adds
 Execute = Callable[[Sequence[str]], Finished]
 
 
+def takes_file(argv: Sequence[str]) -> bool:
+    return any(map(_FILE.search, argv))
+
+
 class SubsetCommand:
     """A command that can take every subset of `items` in one and the same form."""
 
     def __init__(self, argv: Sequence[str], items: Sequence[str]) -> None:
-        self.by_file = any(map(_FILE.search, argv))
+        self.by_file = takes_file(argv)
         if self.by_file == Template(argv).has_hole:
             raise InputError(
                 "Put {} in COMMAND for the items as arguments, or {file} for a file that lists "

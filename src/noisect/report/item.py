@@ -16,13 +16,20 @@ from noisect.display.text import (
 from noisect.report.base import Glimpse, Report
 from noisect.running.journal import Record
 from noisect.searches.base import Verdict
-from noisect.searches.item.search import Cause, ItemResult, ItemSearch
+from noisect.searches.item.results import Cause, ItemResult
+from noisect.searches.item.search import ItemSearch
 
 
 class ItemReport(Report[ItemResult]):
-    """`command` is the test as it was typed. With a `victim`, the items are pytest's tests."""
+    """`command` is the test as it was typed. With a `victim`, the items are pytest's tests.
 
-    def __init__(self, search: ItemSearch, command: str, victim: str | None = None) -> None:
+    `lines` are the items, so that one which could be taken for another can be given its number.
+    """
+
+    def __init__(
+        self, search: ItemSearch, command: str, victim: str | None = None, lines: Sequence[str] = ()
+    ) -> None:
+        self._lines = lines
         self._search = search
         self._command = command
         self._victim = victim
@@ -78,11 +85,8 @@ class ItemReport(Report[ItemResult]):
             who = f"these {len(cause.items)} {noun}s together make"
         else:
             who = f"this {noun} makes"
-        names = [
-            f"    {item}" + (" (on import)" if self._victim and "::" not in item else "")
-            for item in cause.items
-        ]
-        if len(names) == 1 and names[0] != f"    {cause.items[0]}":
+        names = [f"    {name}" for name in map(self._name, cause.items, cause.indices)]
+        if len(names) == 1 and self._is_file(cause.items[0]):
             who = "this file makes"
         how = " less often" if cause.within.rate < cause.without.rate else ""
         return [
@@ -93,6 +97,15 @@ class ItemReport(Report[ItemResult]):
             *facts_table({"With": failures(cause.within), "Without": failures(cause.without)}),
             "",
         ]
+
+    def _is_file(self, item: str) -> bool:
+        return bool(self._victim) and "::" not in item
+
+    def _name(self, item: str, index: int) -> str:
+        if self._victim:
+            return f"{item} (on import)" if self._is_file(item) else item
+        plain = item and item == item.strip() and item.isprintable()
+        return item if plain and self._lines.count(item) <= 1 else f"line {index + 1:,}: {item!r}"
 
     def _why_none(self, result: ItemResult) -> str:
         if not self._victim:

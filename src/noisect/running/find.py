@@ -11,7 +11,8 @@ from noisect.errors import InputError
 from noisect.running.loop import run
 from noisect.searches.base import Question, Search, Stop, Subject
 from noisect.searches.change.search import ChangeResult, ChangeSearch
-from noisect.searches.item.search import ItemResult, ItemSearch
+from noisect.searches.item.results import ItemResult
+from noisect.searches.item.search import ItemSearch
 from noisect.searches.odd.search import OddResult, OddSearch
 from noisect.searches.root.search import RootResult, RootSearch
 

@@ -141,9 +141,10 @@ def _git(saved: SavedSearch) -> Replayed:
 
 
 def _which(saved: SavedSearch) -> Replayed:
-    search = ItemDescription.saved(saved.identity, saved.notes["settings"]).search(saved.seed)
+    description = ItemDescription.saved(saved.identity, saved.notes["settings"])
+    search = description.search(saved.seed)
     charts = evidence.item_charts(search, saved.records)
-    report = ItemReport(search, _command(saved), saved.identity.get("victim"))
+    report = ItemReport(search, _command(saved), saved.identity.get("victim"), description.items)
     return Replayed(search.current, report, charts)
 
 

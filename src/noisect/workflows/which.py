@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import partial
 
 from noisect.display.text import counted
-from noisect.inputs.lists import read_list
+from noisect.inputs.lists import read_lines, read_list
 from noisect.probes.cluster.runner import ClusterRunner
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.pytest.suite import Suite
-from noisect.probes.subsets import SubsetCommand
+from noisect.probes.subsets import SubsetCommand, takes_file
 from noisect.report.item import ItemReport
 from noisect.report.progress import say
 from noisect.running.descriptions import ItemDescription
 from noisect.running.journal import state_home
 from noisect.running.loop import Trial
-from noisect.searches.item.search import ItemResult
+from noisect.searches.item.results import ItemResult
 from noisect.stats.resemblance import fails_as_within
 from noisect.workflows.leftovers import collection_folder
 from noisect.workflows.opening import Filing, UserTest, open_search
@@ -27,7 +27,7 @@ def which_item(
     test: UserTest, source: str, options: SearchOptions, find_all: bool, min_effect: float
 ) -> int:
     """Search the items listed in the file `source`, print the verdict, and give the exit code."""
-    items = read_list(source)
+    items = read_lines(source) if takes_file(test.command) else read_list(source)
     command = SubsetCommand(test.command, items)
     description = ItemDescription(items=items, find_all=find_all, min_effect=min_effect)
     with open_search(description, test, options, _filing(description)) as opened:
@@ -41,7 +41,7 @@ def which_item(
             return replace(trial, answer=False) if trial.lapse == "unrun" and not subset else trial
 
         say(f"Searching {counted(len(items), 'item')}.")
-        report = ItemReport(opened.search, str(test))
+        report = ItemReport(opened.search, str(test), lines=items)
         result = opened.run(probe, report, ItemWatch(opened.search, options.jobs))
         return opened.conclude(result, report)
 

@@ -22,11 +22,15 @@ _SKIPS_TO_GIVE_UP = 20  # in a row: by then the subsets that can be tested have 
 _STANDS_OUT, _ALONE_ODDS = 0.4, 1.5
 # Several items may be put to that test in turn, so each must pass it by a margin.
 _ALONE_MARGIN = 20
+_FAILURES_OF_RIVAL = 2  # One failure is too often the test's own.
+_FAILURES_UNNAMED = 30  # An only culprit is mostly named before it has failed alone so often.
 _SUREST = 100  # in log odds, well short of overflow
 
 
 class ItemRule(StopRule):
-    """`finding` is that of the last judgement."""
+    """`finding` is that of the last judgement. `looks_clear` is whether it was then working towards
+    `none`, for a test that is able to pass.
+    """
 
     known: Knowledge[Assessment, SubsetScope]
 
@@ -37,6 +41,7 @@ class ItemRule(StopRule):
         self.rates = RateRule(self._subsets, outcomes, survey, confidence)
         self.known, self.confidence = self.rates.known, confidence
         self.finding = Finding(0, 1.0, Counts(), Counts())
+        self.looks_clear = False
         self._skips_in_a_row = 0
         self._comparing: tuple[int, int] | None = None
 
@@ -47,12 +52,15 @@ class ItemRule(StopRule):
         if self._skips_in_a_row >= _SKIPS_TO_GIVE_UP:
             return Verdict.AMBIGUOUS
         verdict, self.finding, self._comparing = self.rates.judge(), self.rates.finding(), None
+        self.looks_clear = bool(self.known.belief.clearing) and not self.known.belief.never_passed
         needs_company, item = divmod(self.finding.candidate, self._subsets.size)
         alone = self._subsets.alone(item)
         in_company = verdict == Verdict.FOUND and needs_company
         # Where a second item is to blame too, only a test of this one alone can be trusted.
-        doubted = in_company or (verdict == Verdict.UNDECIDED and self._stands_out(item))
-        if doubted and (on_its_own := self._judge_alone(item)):
+        undecided = verdict == Verdict.UNDECIDED
+        rivalled = undecided and self._has_rival(item)
+        doubted = in_company or rivalled or (undecided and self._stands_out(item))
+        if doubted and (on_its_own := self._judge_alone(item, rivalled)):
             return on_its_own
         if verdict != Verdict.FOUND:
             return verdict
@@ -75,7 +83,21 @@ class ItemRule(StopRule):
             return False
         return bool(item_chances(belief)[item] >= _STANDS_OUT * (1 - belief.suspects.nobody))
 
-    def _judge_alone(self, item: int) -> Verdict | None:
+    def _has_rival(self, item: int) -> bool:
+        """Whether the item fails alone, and another seems to be enough too. No single culprit
+        explains that, so the belief would swing between them for ever.
+        """
+        outcomes = self.rates.outcomes
+        failing = {
+            position: failures
+            for position, (failures, _) in outcomes.answered.items()
+            if self._subsets.is_single(position) and failures >= _FAILURES_OF_RIVAL
+        }
+        failing.pop(self.known.scope.ends[0], None)
+        own = failing.get(self._subsets.alone(item), 0)
+        return own >= (_FAILURES_OF_RIVAL if len(failing) > 1 else _FAILURES_UNNAMED)
+
+    def _judge_alone(self, item: int, rivalled: bool) -> Verdict | None:
         """None if the item does not look like enough on its own."""
         pair = self.known.scope.ends[0], self._subsets.alone(item)
         without, with_it = map(self.rates.outcomes.counts, pair)
@@ -83,7 +105,9 @@ class ItemRule(StopRule):
         if (risk := _ALONE_MARGIN / odds) <= 1 - self.confidence:
             self.finding = Finding(item, risk, Counts.of(without), Counts.of(with_it))
             return Verdict.FOUND
-        if not with_it.any() or (odds > _ALONE_ODDS and with_it[0] > without[0] / 2):
+        promising = odds > _ALONE_ODDS and with_it[0] > without[0] / 2
+        # The belief has no reason to ask for no items, which tell neither rival from the other.
+        if not with_it.any() or promising or (rivalled and without.sum() < with_it.sum()):
             self._comparing = pair
             return Verdict.UNDECIDED
         return None

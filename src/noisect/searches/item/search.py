@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from typing_extensions import TypeVar
 
-from noisect.display.charts import Bars
-from noisect.display.notebook import failure_bars
-from noisect.searches.base import Result, Search, Verdict, checked_list
+from noisect.searches.base import Search, Verdict, checked_list
+from noisect.searches.item.exploring import Explorer
 from noisect.searches.item.mixed import Members, pack, unpack
+from noisect.searches.item.results import Cause, Item, ItemProgress, ItemResult
 from noisect.searches.item.rule import ItemRule
 from noisect.searches.item.subsets import Subsets, item_chances
 from noisect.searches.sets.evidence import check_outcome
@@ -21,46 +19,10 @@ from noisect.searches.sets.suspects import SHOWN
 from noisect.stats import shares
 from noisect.stats.rates import Counts, Ints
 
-Item = TypeVar("Item", default=Any)
-
 MAX_ITEMS = 1_000_000
 _LARGEST_GROUP = 8  # Each member halves the error left for the next, and so costs more.
 # With this many questions open, the next is one that needs no answers.
 _DYADIC_FROM = 3
-
-
-@dataclass(frozen=True)
-class Cause(Generic[Item]):
-    """One item, or several that it takes together, and the tests without and with them."""
-
-    items: tuple[Item, ...]
-    without: Counts
-    within: Counts
-
-
-@dataclass(frozen=True, kw_only=True)
-class ItemResult(Result[Item | tuple[Item, ...]]):
-    """`culprit` is the first cause's item, or a tuple if it takes several. `without` and `within`
-    are that cause's counts; for `none`, those with no items and with all.
-    """
-
-    causes: list[Cause[Item]]
-    without: Counts
-    within: Counts
-
-    def contrast(self) -> Bars:
-        first, second = ("Without", "With") if self.causes else ("No items", "All items")
-        return failure_bars({first: self.without, second: self.within})
-
-
-@dataclass(frozen=True)
-class ItemProgress:
-    suspects: list[tuple[Any, float]]
-    no_culprit: float
-    rate_without: float
-    rate_within: float
-    tests_left: int | None
-    causes: list[Cause]
 
 
 class _Key(NamedTuple):
@@ -69,6 +31,10 @@ class _Key(NamedTuple):
     found: list[list[int]]  # the causes so far, as indices of items
     group: list[int]  # the members so far of the next cause, which every test holds
     subset: int | str  # of the items still in question: a position in `Subsets`, or packed members
+    part: str = ""  # packed: the only items in question, if not the whole list
+
+    def stored(self) -> tuple[Any, ...]:
+        return self if self.part else self[:-1]
 
 
 class ItemSearch(Search[list[Item], ItemResult[Item]]):
@@ -113,6 +79,10 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         self._group_risk = 0.0
         self._found: list[list[int]] = []
         self._finished = False
+        self._inquiry: Inquiry[ItemRule]
+        self._of_whole_list: Inquiry[ItemRule]  # to go back to, if a part shows nothing
+        self._part = ""
+        self._hidden = False  # Only a part of the list showed the first cause.
         self._begin([])
 
     def check_answer(self, answer: Any) -> bool | None:
@@ -174,6 +144,8 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
             first = self._causes[0]
             culprit = first.items if len(first.items) > 1 else first.items[0]
             without, with_it = first.without, first.within
+            if self._hidden:
+                reason = f"The whole list hides it, so another item undoes its effect. {reason}"
             if with_it.rate < without.rate:
                 reason = f"The symptom shows less often with it than without. {reason}"
         return ItemResult(
@@ -190,28 +162,39 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
             within=with_it,
         )
 
-    def _choose(self) -> tuple[list[Any], _Key]:
+    def _choose(self) -> tuple[list[Any], Any]:
+        open_keys = [_Key(*key) for key in self._waiting()]
+        key = self._explore(open_keys) or self._inquire(open_keys)
+        return self._items[self._members(key)].tolist(), key.stored()
+
+    def _explore(self, open_keys: list[_Key]) -> _Key | None:
+        """While the whole list looks clear, try parts of it too."""
+        if self._part or self._group or not self._inquiry.rule.looks_clear:
+            return None
+        if not (part := self._explorer.next(sum(bool(key.part) for key in open_keys), self._rng)):
+            return None
+        return _Key(self._found, [], len(self._pool_for(self._found, [], part)), part)
+
+    def _inquire(self, open_keys: list[_Key]) -> _Key:
         subset: Members | int | None = None
-        if len(self._waiting()) >= _DYADIC_FROM or self._batch > _DYADIC_FROM:
+        if len(open_keys) >= _DYADIC_FROM or self._batch > _DYADIC_FROM:
             rule = self._inquiry.rule
             subset = rule.mixed.next(rule.known.belief, rule.known.scope.ends, self._rng)
         if subset is None:
-            waiting = Counter(key.subset for key in self._waiting() if self._is_chosen(key))
-            held = [(k.subset, a) for k, a in self._early() if self._is_chosen(k)]
-            workers = Workers(0, (), waiting, [(at, a) for at, a in held if a is not None])
+            waiting = Counter(int(key.subset) for key in open_keys if self._is_chosen(key))
+            early = [(_Key(*key), answer) for key, answer in self._early() if answer is not None]
+            held = [(int(key.subset), answer) for key, answer in early if self._is_chosen(key)]
+            workers = Workers(0, (), waiting, held)
             subset = self._inquiry.next(workers, self._rng).position
-        key = _Key(self._found, self._group, subset if isinstance(subset, int) else pack(subset))
-        return self._items[self._members(key)].tolist(), key
+        chosen = subset if isinstance(subset, int) else pack(subset)
+        return _Key(self._found, self._group, chosen, self._part)
 
     def _learn(self, key: Any, answer: bool | None) -> None:
         key = _Key(*key)
-        # A journal's later questions show where its earlier inquiries ended, under whatever rule.
-        stage = self._found, self._group
-        if key.found and (key.found[:-1], key.found[-1][1:]) == stage:
-            self._close_inquiry(int(self._pool.searchsorted(key.found[-1][0])))
-        elif key.group and (key.found, key.group[1:]) == stage:
-            self._close_inquiry(len(self._pool) + int(self._pool.searchsorted(key.group[0])))
-        if self._finished or (key.found, key.group) != (self._found, self._group):
+        self._catch_up(key)
+        if not self._is_current(key):
+            if key.part and self._is_current(key._replace(part="")) and not key.group:
+                self._learn_of_part(key.part, answer)
             return
         if isinstance(key.subset, str):
             self._inquiry.rule.mixed.add(unpack(key.subset, len(self._pool)), answer)
@@ -223,10 +206,41 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         if self._budget_spent():
             self._inquiry.reconsider()
 
+    def _catch_up(self, key: _Key) -> None:
+        """A journal's later questions show where its earlier inquiries ended, under any rule."""
+        stage = self._found, self._group
+        if key.found and (key.found[:-1], key.found[-1][1:]) == stage:
+            if key.found[-1][0] not in self._pool:
+                self._leave_part()
+            self._close_inquiry(int(self._pool.searchsorted(key.found[-1][0])))
+        elif key.group and (key.found, key.group[1:]) == stage:
+            if not key.part:
+                self._leave_part()
+            self._close_inquiry(len(self._pool) + int(self._pool.searchsorted(key.group[0])))
+        elif not key.part:
+            self._leave_cleared_part()
+
+    def _learn_of_part(self, part: str, answer: bool | None) -> None:
+        outcomes, ends = self._inquiry.rule.rates.outcomes, self._inquiry.known.scope.ends
+        if self._explorer.add(part, answer, outcomes.counts(ends[0]) + outcomes.counts(ends[1])):
+            self._explorer.stop()
+            self._part = part
+            self._begin([])
+
+    def _leave_cleared_part(self) -> None:
+        if self._part and not self._group and self._inquiry.verdict == Verdict.NONE:
+            self._leave_part()
+
+    def _leave_part(self) -> None:
+        if self._part and not self._group:
+            self._part, self._inquiry = "", self._of_whole_list
+            self._pool = self._pool_for(self._found, [], "")
+
     def _decided(self) -> bool:
         return self._judge() != Verdict.UNDECIDED
 
     def _judge(self) -> Verdict:
+        self._leave_cleared_part()
         if not self._finished and self._inquiry.verdict == Verdict.FOUND:
             self._close_inquiry(self._inquiry.rule.finding.candidate)
         if len(self._group) >= _LARGEST_GROUP:
@@ -246,35 +260,46 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         if candidate >= len(self._pool):
             self._begin(group)
             return
-        self._causes.append(Cause(tuple(self._items[group]), without, with_it))
+        self._causes.append(Cause(tuple(self._items[group]), without, with_it, tuple(group)))
+        self._hidden |= bool(self._part) and not self._found
         self._risks.append(self._group_risk)
         self._found, self._group_risk = [*self._found, group], 0.0
-        self._finished = not self._find_all or not len(self._pool_for(self._found, []))
+        self._finished = not self._find_all or not len(self._pool_for(self._found, [], ""))
         if not self._finished:
+            self._part = ""
             self._begin([])
 
     def _begin(self, group: list[int]) -> None:
-        self._group, self._pool = group, self._pool_for(self._found, group)
+        self._group, self._pool = group, self._pool_for(self._found, group, self._part)
         allowed = shares.of_group_inquiry(len(group)) * (1 - self.confidence)
-        self._inquiry = Inquiry(ItemRule(len(self._pool), self._min_effect, 1 - allowed))
+        rule = ItemRule(len(self._pool), self._min_effect, 1 - allowed)
+        self._inquiry = Inquiry(rule)
+        if not (group or self._part):
+            self._of_whole_list = self._inquiry
+            self._explorer = Explorer(len(self._items), self._pool)
 
-    def _pool_for(self, found: list[list[int]], group: list[int]) -> Ints:
+    def _pool_for(self, found: list[list[int]], group: list[int], part: str) -> Ints:
         """The items still in question: those before the group, less the causes found."""
-        pool = np.ones(len(self._items), dtype=bool)
+        size = len(self._items)
+        pool = unpack(part, size) if part else np.ones(size, dtype=bool)
         pool[[item for cause in found for item in cause]] = False
         return np.flatnonzero(pool[: group[0] if group else None])
 
     def _members(self, key: _Key) -> Ints:
-        current = (key.found, key.group) == (self._found, self._group) and not self._finished
-        pool = self._pool if current else self._pool_for(key.found, key.group)
+        current = self._is_current(key)
+        pool = self._pool if current else self._pool_for(key.found, key.group, key.part)
         if isinstance(key.subset, str):
             chosen = pool[unpack(key.subset, len(pool))]
         else:
             chosen = pool[Subsets(len(pool)).members(key.subset)]
         return np.append(chosen, key.group).astype(np.int64) if key.group else chosen
 
+    def _is_current(self, key: _Key) -> bool:
+        stage = self._found, self._group, self._part
+        return (key.found, key.group, key.part) == stage and not self._finished
+
     def _is_chosen(self, key: _Key) -> bool:
-        return isinstance(key.subset, int) and key[:2] == (self._found, self._group)
+        return isinstance(key.subset, int) and self._is_current(key)
 
     def _place(self, key: Any) -> None:
         """Every subset is run in the same place."""
