@@ -6,10 +6,13 @@ import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from noisect.running.journal import read_journal
+
+VENV_NAMES = ("UV", "VIRTUAL_ENV", "_")
 
 
 def test_a_disk_that_fills_up_keeps_the_answers(project):
@@ -17,14 +20,17 @@ def test_a_disk_that_fills_up_keeps_the_answers(project):
     def limit(size):
         return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
-    talk = '[ -e "$FOLDER/loud" ] && head -c 500000 /dev/zero'
+    # A test folder copies the programs of each Python environment in use, and some are large.
+    project.env = {name: value for name, value in project.env.items() if name not in VENV_NAMES}
+    project.env["PATH"] = os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath])
+    talk = '[ -e "$FOLDER/loud" ] && head -c 100000 /dev/zero'
     project.bisect("--budget=1", first=talk)
     done = project.bisect(first=talk, preexec_fn=limit(project.journal.stat().st_size // 2))
     assert (done.returncode, "Cannot write the journal" in done.stderr) == (2, True)
     assert (kept := read_journal(project.journal).records)
 
     (project.folder / "loud").touch()
-    done = project.bisect(first=talk, preexec_fn=limit(400_000))
+    done = project.bisect(first=talk, preexec_fn=limit(64_000))
     assert done.returncode == 2
     assert "Cannot write the test's output" in done.stderr
     assert read_journal(project.journal).records == kept
