@@ -110,7 +110,7 @@ def test_a_file_gets_each_line_as_it_stands(pattern, shown):
     lines = ["}", "\tport: 80", 'color: "red #1f"', "#include <x>", "", "name: web ", "odd\r", "}"]
     Path("items").write_text("\n".join(lines) + "\n")
     done = which("--items", "items", "--", "sh", "-c", '! grep -q "$0" "$1"', pattern, "{file}")
-    assert done.exit_code == 0
+    assert (done.exit_code, "as on line 2." in done.stderr) == (0, True)
     assert f"\n    {shown}\n" in done.stdout.replace("line 8", "line 1")
 
 

@@ -45,7 +45,7 @@ def read_list(source: str) -> list[str]:
         where = f"{label}, line {number:,},"
         if len(line) > LONGEST_NAME:
             raise InputError(f"{where} is over {LONGEST_NAME:,} bytes long. Put one name a line.")
-        name = _COMMENT.sub("", line.decode().strip(_INVISIBLE)).strip()
+        name = _name_on(line.decode())
         if _CONTROL.search(name):
             raise InputError(f"{where} holds a control character. Save it as plain UTF-8 text.")
         if name and lines.setdefault(name, number) != number:
@@ -57,6 +57,15 @@ def read_list(source: str) -> list[str]:
     if not lines:
         raise InputError(f"{label} holds no names. Put one on each line.")
     return list(lines)
+
+
+def is_bare_name(line: str) -> bool:
+    """Whether the line is a name, with nothing that a list would leave out."""
+    return bool(line) and line == _name_on(line)
+
+
+def _name_on(line: str) -> str:
+    return _COMMENT.sub("", line.strip(_INVISIBLE)).strip()
 
 
 def _label(source: str) -> str:

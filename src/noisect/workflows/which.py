@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from noisect.display.text import counted
-from noisect.inputs.lists import read_lines, read_list
+from noisect.inputs.lists import is_bare_name, read_lines, read_list
 from noisect.probes.cluster.runner import ClusterRunner
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.pytest.suite import Suite
@@ -28,6 +28,11 @@ def which_item(
 ) -> int:
     """Search the items listed in the file `source`, print the verdict, and give the exit code."""
     items = read_lines(source) if takes_file(test.command) else read_list(source)
+    if first := next((n for n, item in enumerate(items, 1) if not is_bare_name(item)), None):
+        say(
+            "{file} gets every line as it stands, with any comment, blank line or space at an "
+            f"end, as on line {first:,}."
+        )
     command = SubsetCommand(test.command, items)
     description = ItemDescription(items=items, find_all=find_all, min_effect=min_effect)
     with open_search(description, test, options, _filing(description)) as opened:
