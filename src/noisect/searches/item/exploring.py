@@ -14,7 +14,7 @@ from noisect.stats.rates import Ints, log_jeffreys
 
 # Keeping 1 in k + 1 items best parts a cause from k that undo it. A group wants most items kept.
 _KEPT = (1 / 2, 1 / 4, 1 / 2, 1 / 8, 3 / 4, 1 / 16)
-_MOST_TESTS = 100  # With the 850 that rule out a rare failure, `none` stays under 1,000 tests.
+_MOST_TESTS = 100  # With the 850 that clear a test which never fails, that stays under 1,000.
 # A part is searched at these odds that it fails more than the ends, which chance seldom reaches in
 # so many tries. It is tested again while it has the lesser odds.
 _ODDS_TO_SEARCH, _ODDS_TO_REPEAT = 1000, 3

@@ -42,10 +42,12 @@ class ItemRule(StopRule):
         self.known, self.confidence = self.rates.known, confidence
         self.finding = Finding(0, 1.0, Counts(), Counts())
         self.looks_clear = False
+        self.tests = 0
         self._skips_in_a_row = 0
         self._comparing: tuple[int, int] | None = None
 
     def learn(self, position: int, answer: bool | None, note: Note | None) -> None:
+        self.tests += 1
         self._skips_in_a_row = self._skips_in_a_row + 1 if answer is None else 0
 
     def judge(self) -> Verdict:
@@ -87,14 +89,17 @@ class ItemRule(StopRule):
         """Whether the item fails alone, and another seems to be enough too. No single culprit
         explains that, so the belief would swing between them for ever.
         """
-        outcomes = self.rates.outcomes
+        outcomes, alone = self.rates.outcomes, self._subsets.alone(item)
+        without, with_it = outcomes.counts(self.known.scope.ends[0]), outcomes.counts(alone)
+        if with_it[0] * without[1] < outcomes.min_effect * without[0] * with_it[1]:
+            return False  # Its failure odds are no more than those of a flaky test.
         failing = {
             position: failures
             for position, (failures, _) in outcomes.answered.items()
             if self._subsets.is_single(position) and failures >= _FAILURES_OF_RIVAL
         }
         failing.pop(self.known.scope.ends[0], None)
-        own = failing.get(self._subsets.alone(item), 0)
+        own = failing.get(alone, 0)
         return own >= (_FAILURES_OF_RIVAL if len(failing) > 1 else _FAILURES_UNNAMED)
 
     def _judge_alone(self, item: int, rivalled: bool) -> Verdict | None:

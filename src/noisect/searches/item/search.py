@@ -23,6 +23,8 @@ MAX_ITEMS = 1_000_000
 _LARGEST_GROUP = 8  # Each member halves the error left for the next, and so costs more.
 # With this many questions open, the next is one that needs no answers.
 _DYADIC_FROM = 3
+# A part that still looks clear after this many tests was picked by chance, and needs no proof.
+_TESTS_OF_PART = 150
 
 
 class _Key(NamedTuple):
@@ -217,8 +219,8 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
             if not key.part:
                 self._leave_part()
             self._close_inquiry(len(self._pool) + int(self._pool.searchsorted(key.group[0])))
-        elif not key.part:
-            self._leave_cleared_part()
+        elif self._part and not key.part and self._part_had_its_turn():
+            self._leave_part()
 
     def _learn_of_part(self, part: str, answer: bool | None) -> None:
         outcomes, ends = self._inquiry.rule.rates.outcomes, self._inquiry.known.scope.ends
@@ -227,9 +229,9 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
             self._part = part
             self._begin([])
 
-    def _leave_cleared_part(self) -> None:
-        if self._part and not self._group and self._inquiry.verdict == Verdict.NONE:
-            self._leave_part()
+    def _part_had_its_turn(self) -> bool:
+        inquiry = self._inquiry
+        return inquiry.verdict == Verdict.NONE or inquiry.rule.tests >= _TESTS_OF_PART
 
     def _leave_part(self) -> None:
         if self._part and not self._group:
@@ -240,7 +242,8 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         return self._judge() != Verdict.UNDECIDED
 
     def _judge(self) -> Verdict:
-        self._leave_cleared_part()
+        if self._part and self._part_had_its_turn() and self._inquiry.rule.looks_clear:
+            self._leave_part()
         if not self._finished and self._inquiry.verdict == Verdict.FOUND:
             self._close_inquiry(self._inquiry.rule.finding.candidate)
         if len(self._group) >= _LARGEST_GROUP:
