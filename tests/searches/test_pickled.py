@@ -8,6 +8,7 @@ from scipy.stats import bernoulli
 
 import noisect
 from noisect import channels, families
+from tests.searches.test_contract import SEARCHES as CONTRACT
 
 CHANNEL = channels.BinarySymmetric(0.2)
 
@@ -19,14 +20,8 @@ def digit_or_check(subject, rng):
 
 
 SEARCHES = {
-    "odd": (
-        lambda **more: noisect.OddSearch(range(12), **more),
-        lambda arm, rng: rng.gauss(14 if arm == 5 else 10, 1),
-    ),
-    "root": (
-        lambda **more: noisect.RootSearch(0, 1, precision=0.2, **more),
-        lambda x, rng: rng.gauss(20 * (x - 0.3), 1),
-    ),
+    "odd": CONTRACT["odd"],
+    "root": CONTRACT["root"],
     "bisection": (
         lambda **more: noisect.ProbabilisticBisection(
             channels.FromDistributions(bernoulli(0.2), bernoulli(0.8)), precision=0.01, **more

@@ -11,7 +11,6 @@ import numpy as np
 from noisect.display.text import (
     LISTED,
     NOT_REPRODUCED,
-    SUSPECTS,
     chance,
     counted,
     facts_table,
@@ -73,7 +72,7 @@ class ChangeReport(Report[ChangeResult]):
         state = self._search.progress(bins=_SLICES_PER_BIN * bins)
         suspects = [
             f"{chance(probability):>5}  {self._describe(version).line}"
-            for version, probability in state.suspects[:SUSPECTS]
+            for version, probability in state.suspects
         ]
         rates = f"{self._level(state.rate_before)} before, {self._level(state.rate_after)} after"
         rows = [
@@ -152,7 +151,7 @@ class ChangeReport(Report[ChangeResult]):
         if result.verdict == Verdict.AMBIGUOUS:
             listed = listed_lines(result.candidates, lambda v: self._describe(v).line, LISTED // 2)
             return [f"Ambiguous. {result.reason}", "", *listed]
-        suspects = self._search.progress().suspects[:SUSPECTS]
+        suspects = self._search.progress().suspects
         return [
             f"Undecided. {result.reason} The leading suspects:",
             "",

@@ -36,7 +36,7 @@ class ItemReport(Report[ItemResult]):
 
     def snapshot(self, width: int) -> Glimpse:
         state = self._search.progress()
-        suspects = [f"{chance(p):>5}  {item}" for item, p in state.suspects[:SUSPECTS]]
+        suspects = [f"{chance(p):>5}  {item}" for item, p in state.suspects]
         rates = f"{rate(state.rate_without)} without, {rate(state.rate_within)} with"
         rows = [
             *(("Found", " + ".join(cause.items)) for cause in state.causes[-SUSPECTS:]),
@@ -68,7 +68,7 @@ class ItemReport(Report[ItemResult]):
         elif result.verdict == Verdict.AMBIGUOUS:
             lines += [f"Ambiguous. {result.reason}", "", *listed_lines(result.candidates), ""]
         elif result.verdict == Verdict.UNDECIDED:
-            suspects = self._search.progress().suspects[:SUSPECTS]
+            suspects = self._search.progress().suspects
             lines += [f"Undecided. {result.reason} The leading suspects:", ""]
             lines += [*(f"    {chance(p):>5}  {item}" for item, p in suspects), ""]
         facts |= {

@@ -11,7 +11,7 @@ from noisect.searches.change.search import LEAST_ODDS, LEAST_SHARE
 from noisect.searches.item.search import MAX_ITEMS
 from noisect.searches.odd.search import FEWEST_ARMS, MAX_ARMS
 from noisect.stats.scales import PassFail
-from noisect.stats.stopping import LEAST_RISE
+from noisect.stats.stopping import LEAST_RISE, raised
 
 Kind = Literal["bisect", "which", "odd", "root"]
 
@@ -77,8 +77,7 @@ class Scenario:
         if self.noise:
             return self.before * (1 + LEAST_SHARE)
         factor = ItemDescription.min_effect if self.kind == "which" else LEAST_ODDS
-        grown = factor * self.before / (1 + (factor - 1) * self.before)
-        return max(grown, self.before + LEAST_RISE)
+        return float(raised(self.before, factor, LEAST_RISE))
 
     @property
     def is_slight(self) -> bool:

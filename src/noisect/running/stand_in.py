@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from noisect.running.rehearsal import Rehearsal
 from noisect.running.scenario import Scenario
+from noisect.stats.stopping import LEAST_RISE
 
 # These limits keep one rehearsal short enough that a plan can afford many.
 _MOST_CANDIDATES, _MOST_JOBS, _MOST_SWITCH_COST, _MOST_CONFIDENCE = 1024, 64, 30, 0.99
@@ -29,7 +30,7 @@ _ROOT_ENDS_APART_TO_CLEAR = 0.5  # Only the ends are read then, which takes few 
 
 
 @dataclass(frozen=True)
-class StandIn:
+class Miniature:
     """`small` is the scenario to rehearse in place of `real`.
 
     Attributes:
@@ -62,7 +63,7 @@ class StandIn:
         return tests, max(time, 1 + self.real.switch_cost)
 
 
-def stand_in(real: Scenario, *, culprit: bool) -> StandIn:
+def stand_in(real: Scenario, *, culprit: bool) -> Miniature:
     """The stand-in for a search that has a culprit to find, or for one that has none."""
     small = replace(real, confidence=min(real.confidence, _MOST_CONFIDENCE))
     if real.kind == "root":
@@ -82,7 +83,7 @@ def stand_in(real: Scenario, *, culprit: bool) -> StandIn:
     switch_cost = real.switch_cost / test_time
     paid = min(switch_cost, _MOST_SWITCH_COST)
     small = replace(small, jobs=jobs, switch_cost=paid)
-    return StandIn(real, small, worth, length, breadth, wanted / jobs, switch_cost - paid)
+    return Miniature(real, small, worth, length, breadth, wanted / jobs, switch_cost - paid)
 
 
 def _busy_jobs(scenario: Scenario) -> int:
@@ -125,12 +126,10 @@ def _clearer_of_none(real: Scenario) -> tuple[Scenario, float]:
     if real.noise:
         quiet = math.log(real.least_change / real.before) / _APART
         small = replace(real, noise=min(real.noise, quiet))
-    elif real.kind != "odd":
-        # Very near 0 or 1, the least change is in points and not in odds, and does not scale.
-        least_rise = replace(real, before=0, after=1).least_change
-        if least_rise / 2 <= real.before <= 1 - 2 * least_rise:
-            rate = min(max(real.before, _COMMON_RATE), 1 - _COMMON_RATE)
-            small = replace(real, before=rate, after=1)
+    # Very near 0 or 1, the least change is in points and not in odds, and does not scale.
+    elif real.kind != "odd" and LEAST_RISE / 2 <= real.before <= 1 - 2 * LEAST_RISE:
+        rate = min(max(real.before, _COMMON_RATE), 1 - _COMMON_RATE)
+        small = replace(real, before=rate, after=1)
     if small is real:
         return real, 1
     ours, theirs = (each.capacity(each.before, each.least_change) for each in (small, real))

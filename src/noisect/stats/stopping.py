@@ -88,4 +88,9 @@ def _least_changes(min_effect: float) -> Floats:
 def _apart(factor: float, step: float) -> Floats:
     """Rows of low and high rates, apart by `factor` in odds and by `step` in rate."""
     low = rate_grid(_BORDER_RATES) * (1 - step)
-    return np.array([low, np.maximum(factor * low / (1 + (factor - 1) * low), low + step)])
+    return np.array([low, raised(low, factor, step)])
+
+
+def raised(rate: Floats | float, factor: float, step: float) -> Floats:
+    """The least rate that is higher both by `factor` in odds and by `step`."""
+    return np.asarray(np.maximum(factor * rate / (1 + (factor - 1) * rate), rate + step))

@@ -27,12 +27,7 @@ def which_item(
     test: UserTest, source: str, options: SearchOptions, find_all: bool, min_effect: float
 ) -> int:
     """Search the items listed in the file `source`, print the verdict, and give the exit code."""
-    items = read_lines(source) if takes_file(test.command) else read_list(source)
-    if first := next((n for n, item in enumerate(items, 1) if not is_bare_name(item)), None):
-        say(
-            "{file} gets every line as it stands, with any comment, blank line or space at an "
-            f"end, as on line {first:,}."
-        )
+    items = _exact_lines(source) if takes_file(test.command) else read_list(source)
     command = SubsetCommand(test.command, items)
     description = ItemDescription(items=items, find_all=find_all, min_effect=min_effect)
     with open_search(description, test, options, _filing(description)) as opened:
@@ -73,6 +68,16 @@ def which_test(
             say(f"{name} ended pytest before the victim ran. Those runs were repeated without it.")
         result = _blame_imports(result, suite, opened.fresh_runner(), options.confidence)
         return opened.conclude(result, report)
+
+
+def _exact_lines(source: str) -> list[str]:
+    lines = read_lines(source)
+    if first := next((n for n, line in enumerate(lines, 1) if not is_bare_name(line)), None):
+        say(
+            "{file} gets every line as it stands, with any comment, blank line or space at an "
+            f"end, as on line {first:,}."
+        )
+    return lines
 
 
 def _filing(description: ItemDescription) -> Filing:

@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,6 +60,9 @@ class GitError(NoisectError):
     """Git refused a command."""
 
 
+SUBMODULE_MODE = "160000"
+
+
 def neutral_environment() -> dict[str, str]:
     """Our environment, in which git finds its repository from the working directory."""
     return {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
@@ -104,6 +107,16 @@ def _run(
 def listed(output: str) -> list[str]:
     """The entries that git printed under -z."""
     return output.split("\0")[:-1]
+
+
+def named_submodules(run_git: Callable[..., str]) -> list[tuple[str, str]]:
+    """The (name, path) of each submodule in the .gitmodules of the tree that `run_git` acts on."""
+    query = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..+\.path$")
+    try:
+        settings = [setting.partition("\n") for setting in listed(run_git(*query))]
+    except GitError:  # It names none.
+        return []
+    return [(key.removeprefix("submodule.").removesuffix(".path"), at) for key, _, at in settings]
 
 
 @dataclass(frozen=True)

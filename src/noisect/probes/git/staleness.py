@@ -5,9 +5,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from noisect.probes.git.repository import git, listed
+from noisect.probes.git.repository import git, listed, neutral_environment
 
 _CLOCK_TICK = 0.02  # File times come from a clock that may lag by this many seconds.
+
+
+def checkout_environment() -> dict[str, str]:
+    """The variables for a test that runs in a tree whose commit is switched."""
+    env = neutral_environment()
+    env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode must lie where a switch can remove it.
+    return env
 
 
 def untracked_products(tree: Path) -> list[str]:

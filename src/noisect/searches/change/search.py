@@ -10,6 +10,7 @@ import numpy as np
 
 from noisect.display.charts import Bar, Bars
 from noisect.display.notebook import failure_bars
+from noisect.display.text import SUSPECTS
 from noisect.searches.base import Result, Search, Subject, Verdict, checked_switch_cost
 from noisect.searches.change.history import History
 from noisect.searches.change.metric_rule import MetricRule, check_reading
@@ -22,7 +23,6 @@ from noisect.searches.sets.evidence import Assessment, Outcomes, check_outcome
 from noisect.searches.sets.inquiry import Inquiry
 from noisect.searches.sets.rate_rule import RateRule
 from noisect.searches.sets.steering import Workers
-from noisect.searches.sets.suspects import SHOWN
 from noisect.stats.rates import Counts, Floats, Ints
 from noisect.stats.steps import StepSize
 
@@ -157,7 +157,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         chances = np.zeros(self._history.size - 1)
         chances[segment.positions[1:] - 1] = belief.suspects.probabilities()
         slices = np.unique(np.arange(bins) * len(chances) // bins)
-        top = np.argpartition(-chances, min(SHOWN, len(chances)) - 1)[:SHOWN]
+        top = np.argpartition(-chances, min(SUSPECTS, len(chances)) - 1)[:SUSPECTS]
         top = top[np.argsort(-chances[top])]
         before, after = belief.levels()
         return ChangeProgress(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from noisect.display.text import SUSPECTS
 from noisect.searches.base import Search, Verdict, checked_list
 from noisect.searches.item.exploring import Explorer
 from noisect.searches.item.mixed import Members, pack, unpack
@@ -15,7 +16,6 @@ from noisect.searches.item.subsets import Subsets, item_chances
 from noisect.searches.sets.evidence import check_outcome
 from noisect.searches.sets.inquiry import Inquiry
 from noisect.searches.sets.steering import Workers
-from noisect.searches.sets.suspects import SHOWN
 from noisect.stats import shares
 from noisect.stats.rates import Counts, Ints
 
@@ -101,7 +101,7 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
     def progress(self) -> ItemProgress:
         belief = self._inquiry.known.belief
         chances = item_chances(belief)
-        top = np.argsort(-chances, kind="stable")[:SHOWN]
+        top = np.argsort(-chances, kind="stable")[:SUSPECTS]
         return ItemProgress(
             list(zip(self._items[self._pool[top]], chances[top].tolist(), strict=True)),
             belief.suspects.nobody,

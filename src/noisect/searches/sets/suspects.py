@@ -6,7 +6,6 @@ import numpy as np
 
 from noisect.stats.rates import TINY, Floats, Ints
 
-SHOWN = 3  # The live view has room for this many suspects.
 # The prior odds of no culprit. They also bound how often one is named when there is none.
 _NOBODY_ODDS = 1.5
 _LOG_FLOOR = -200  # It keeps later products clear of subnormal numbers, which are slow.

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from noisect.errors import InputError, SetupError
-from noisect.probes.git.checkout.in_place import checkout_environment
 from noisect.probes.git.checkout.watch import Watch
+from noisect.probes.git.staleness import checkout_environment
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.readers.readings import Reading
 from noisect.report.progress import progress_for, say

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from noisect.probes.git.checkout.trees import SUBMODULE_MODE, all_trees
-from noisect.probes.git.repository import Repository, listed
+from noisect.probes.git.checkout.trees import all_trees
+from noisect.probes.git.repository import SUBMODULE_MODE, Repository, listed
 
 Kind = Literal["edited", "added", "repinned", "assume-unchanged", "skip-worktree"]
 _STATUS = ("--porcelain=v2", "-z", "--untracked-files=no", "--no-renames")

@@ -14,20 +14,14 @@ from noisect.probes.git.checkout.trees import all_trees, operation_under_way, po
 from noisect.probes.git.checkout.undoing import WHERE_COPIES_ARE, can_undo, discard
 from noisect.probes.git.checkout.visiting import IN_PLACE_RECORD, Visitor
 from noisect.probes.git.checkout.watch import DisturbedError, Watch
-from noisect.probes.git.repository import GitError, Repository, neutral_environment
+from noisect.probes.git.repository import GitError, Repository
+from noisect.probes.git.staleness import checkout_environment
 from noisect.probes.places import Builder, Place, in_shell
 
 # Runs a command for at most $0 seconds, and succeeds whatever becomes of it.
 _FOR_ITS_EFFECTS = '"$@" & run=$!; (sleep "$0"; kill -9 "$run") & wait "$run"; exit 0'
 # A rerun may hang, so it gets this many times as long as the first run took, and these seconds.
 _RERUN_FACTOR, _RERUN_MARGIN = 2, 5
-
-
-def checkout_environment() -> dict[str, str]:
-    """The variables for a test that runs in the user's checkout."""
-    env = neutral_environment()
-    env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode must lie where a switch can remove it.
-    return env
 
 
 class InPlace:

@@ -4,9 +4,14 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from noisect.probes.git.repository import GitError, Repository, listed
+from noisect.probes.git.repository import (
+    SUBMODULE_MODE,
+    GitError,
+    Repository,
+    listed,
+    named_submodules,
+)
 
-SUBMODULE_MODE = "160000"
 SHORT = 12  # digits of a hash in a message, enough to be unique in the largest repositories
 _BISECT_START = "BISECT_START"
 # What git keeps in its directory during an operation, and how the user ends that operation.
@@ -70,13 +75,8 @@ def pins(tree: Repository) -> dict[Path, str]:
 
 def submodule_git_dirs(tree: Repository) -> dict[Path, Path]:
     """Where git keeps, or would keep, the repository for each folder that .gitmodules names."""
-    query = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..+\.path$")
-    try:
-        settings = [setting.split("\n", 1) for setting in listed(tree.git(*query))]
-    except GitError:  # It names none.
-        return {}
-    names = {path: key.removeprefix("submodule.").removesuffix(".path") for key, path in settings}
-    return {tree.root / path: tree.git_dir / "modules" / name for path, name in names.items()}
+    named = named_submodules(tree.git)
+    return {tree.root / path: tree.git_dir / "modules" / name for name, path in named}
 
 
 def submodule_in(folder: Path) -> Repository | None:

@@ -13,7 +13,6 @@ from noisect.errors import InputError, NoisectError
 from noisect.probes.git.checkout.changes import Entry, hidden_edits, index_entries
 from noisect.probes.git.checkout.trees import (
     SHORT,
-    SUBMODULE_MODE,
     Position,
     operation_under_way,
     pins,
@@ -22,7 +21,14 @@ from noisect.probes.git.checkout.trees import (
     submodule_in,
     submodules,
 )
-from noisect.probes.git.repository import GitError, Repository, git, listed, neutral_environment
+from noisect.probes.git.repository import (
+    SUBMODULE_MODE,
+    GitError,
+    Repository,
+    git,
+    listed,
+    neutral_environment,
+)
 from noisect.probes.git.staleness import outdate_products
 
 # Each mode has its own record, since a search may run in the middle of a bisection by hand.

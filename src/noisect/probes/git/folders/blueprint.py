@@ -14,7 +14,8 @@ from noisect.probes.git.folders.clone import Origin
 from noisect.probes.git.folders.environments import Environments
 from noisect.probes.git.folders.relocation import Relocation, anchored, spellings
 from noisect.probes.git.folders.untracked import Untracked
-from noisect.probes.git.repository import Repository, listed, neutral_environment
+from noisect.probes.git.repository import Repository, listed
+from noisect.probes.git.staleness import checkout_environment
 from noisect.probes.places import Place, in_shell
 from noisect.probes.scripts import digests, is_script, is_shell, named, reached, text_of
 
@@ -80,10 +81,9 @@ class Blueprint:
     def place(self, home: Path, relocation: Relocation) -> Place:
         tree = self.tree(home)
         cwd = tree / self.repo.cwd.relative_to(self.repo.root)
-        env = neutral_environment()
+        env = checkout_environment()
         if not Path.home().is_relative_to(self.repo.root):
             env = {name: relocation.text(value) for name, value in env.items()}
-        env.pop("PYTHONPYCACHEPREFIX", None)  # Bytecode must lie where a switch can remove it.
         env |= self.environments.variables(home, env) | {
             "PWD": str(cwd),
             "PYTHONPATH": os.pathsep.join(filter(None, [str(self._hook), env.get("PYTHONPATH")])),

@@ -8,17 +8,22 @@ import re
 import shutil
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from noisect.errors import NoisectError
 from noisect.probes.git.folders.scratch import delete
 from noisect.probes.git.folders.settings import Settings
-from noisect.probes.git.repository import GitError, git, listed, neutral_environment
+from noisect.probes.git.repository import (
+    SUBMODULE_MODE,
+    GitError,
+    git,
+    listed,
+    named_submodules,
+    neutral_environment,
+)
 from noisect.probes.git.staleness import outdate_products
 
-_SUBMODULE_MODE = "160000"
 # What a checkout needs of a git directory, beyond objects, refs and settings.
 _SHARED_FILES = ("shallow", "info/exclude", "info/attributes", "info/grafts", "git-crypt")
 
@@ -96,7 +101,7 @@ class Clone:
         files, pinned = [f"{self._git_dir}/HEAD"], {}
         for entry in listed(self.git("ls-files", "-z", "--stage")):
             details, _, name = entry.partition("\t")
-            if details.startswith(_SUBMODULE_MODE):
+            if details.startswith(SUBMODULE_MODE):
                 pinned[name] = details.split()[1]
             else:
                 files.append(f"{self.path}/{name}")
@@ -151,13 +156,7 @@ class Clone:
         return Path(git(self.path / name, "rev-parse", "--absolute-git-dir"))
 
     def _module_name(self, path: str) -> str:
-        query = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-        with suppress(GitError):
-            for entry in listed(self.git(*query)):
-                key, _, value = entry.partition("\n")
-                if value == path:
-                    return key.removeprefix("submodule.").removesuffix(".path")
-        return path
+        return next((name for name, at in named_submodules(self.git) if at == path), path)
 
 
 def _exactly(name: Path) -> bytes:
