@@ -189,3 +189,14 @@ def test_versions_that_are_ready_cost_no_switch():
 @pytest.mark.parametrize("workers", [2, 8])
 def test_several_workers_reach_none_too(workers):
     assert_seldom(lambda seed: search(Flake(0.5, 0.5, 2), seed, workers, budget=5000).wrong)
+
+
+def test_failures_that_overtake_a_slow_test_still_lead_to_both_ends():
+    running, asked = ChangeSearch(range(7), switch_cost=20, seed=0), []
+    running.ask()  # It is never answered, so every later answer is out of turn.
+    for _ in range(19):
+        (question,) = running.ask()
+        asked.append(question.subject)
+        running.tell(question, True)
+    # After four failures and no pass, it turns to the ends.
+    assert set(asked[4:]) == {0, 6}

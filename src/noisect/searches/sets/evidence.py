@@ -78,10 +78,12 @@ class Outcomes:
         for question, counts in self._untallied.items():
             self._tally.add(self._spans(question), *counts)
         self._untallied.clear()
-        tally = copy(self._tally)
+        tally, at_ends = copy(self._tally), {end: self.counts(end) for end in ends}
         for (question, failed), count in Counter(early).items():
             tally.add(self._spans(question), count * failed, count * (not failed))
-        first, last = (self.counts(end) for end in ends)
+            if question in at_ends:
+                at_ends[question][int(not failed)] += count
+        first, last = (at_ends[end] for end in ends)
         return self._assessment(tally, weights, self.min_effect, (first, last))
 
 
