@@ -16,14 +16,14 @@ class Flake:
     where: str = "any"
 
     def plant(self, seed):
-        """The culprit, or None if the rates are equal, and a probe."""
+        """The versions that it is right to name, and a probe of a version on a worker."""
         rng = random.Random(f"{self} {seed}")
         at = {"first": 1, "last": self.size, "any": rng.randint(1, self.size)}[self.where]
 
-        def probe(version):
+        def probe(version, worker=0):
             return rng.random() < (self.after if version >= at else self.before)
 
-        return (at if self.before != self.after else None), probe
+        return ({at} if self.before != self.after else set()), probe
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,48 @@ class Run:
     tests: int
     switches: int = 0
     rounds: int = 0
+    open: bool = False
 
 
-def is_wrong(result, culprit):
-    if result.verdict == "undecided":
-        raise AssertionError(f"The search did not finish: {result.reason}")
-    return result.culprit != culprit
+def is_wrong(result, guilty):
+    if result.verdict == "none":
+        return bool(guilty)
+    return result.verdict != "undecided" and guilty.isdisjoint(result.candidates)
 
 
-def search(flake, seed, workers=1, **settings):
-    """Each round runs one test on each worker."""
-    culprit, probe = flake.plant(seed)
-    running, rounds = noisect.ChangeSearch(range(flake.size + 1), seed=seed, **settings), 0
+def search(scene, seed, workers=1, kept=None, may_stay_open=False, **settings):
+    """Each round runs one test on each worker, and a worker keeps to its version if it can.
+
+    With `kept`, one worker keeps that many builds, and drops the one that has waited longest.
+    """
+    guilty, probe = scene.plant(seed)
+    running = noisect.ChangeSearch(range(scene.size + 1), seed=seed, **settings)
+    places, builds, rounds, rebuilds = [None] * workers, [None] * (kept or 0), 0, -1
+    if kept:
+        running.ready = lambda: [version for version in builds if version is not None]
     while not running.done:
         rounds += 1
-        for question in running.ask(workers):
-            running.tell(question, probe(question.subject))
+        questions = running.ask(workers)
+        versions = [question.subject for question in questions]
+        on = _sent(versions, places) if settings.get("switch_cost") else range(workers)
+        for question, worker in zip(questions, on, strict=False):
+            version = places[worker] = question.subject
+            if kept:
+                rebuilds += version not in builds
+                builds.remove(version if version in builds else builds[0])
+                builds.append(version)
+            running.tell(question, probe(version, worker))
     result = running.result
-    return Run(is_wrong(result, culprit), result.tests, result.switches, rounds)
+    if result.verdict == "undecided" and not may_stay_open:
+        raise AssertionError(f"The search did not finish: {result.reason}")
+    switches = rebuilds if kept else result.switches
+    return Run(is_wrong(result, guilty), result.tests, switches, rounds, not running.settled)
+
+
+def _sent(versions, places):
+    """The worker for each version: first those that are there already, and then the rest."""
+    idle, workers = dict(enumerate(places)), []
+    for version in versions:
+        workers.append(next((w for w, place in idle.items() if place == version), None))
+        idle.pop(workers[-1], None)
+    return [idle.popitem()[0] if worker is None else worker for worker in workers]

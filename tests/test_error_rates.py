@@ -42,4 +42,4 @@ def test_one_error_in_ten_fails():
 
 def test_a_careless_search_fails():
     with pytest.raises(AssertionError, match="Wrong in"):
-        assert_seldom(lambda seed: search(Flake(0.2, 0.8, 64), seed, confidence=0.5).wrong)
+        assert_seldom(lambda seed: search(Flake(0.2, 0.8, 64), seed, confidence=0.5).wrong, 0.01)

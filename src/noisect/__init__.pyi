@@ -25,7 +25,7 @@ from .searches.base import Result as Result
 from .searches.base import Search as Search
 from .searches.base import Stop as Stop
 from .searches.base import Verdict as Verdict
-from .searches.change.search import ChangeResult as ChangeResult
+from .searches.change.results import ChangeResult as ChangeResult
 from .searches.change.search import ChangeSearch as ChangeSearch
 from .searches.item.results import ItemResult as ItemResult
 from .searches.item.search import ItemSearch as ItemSearch

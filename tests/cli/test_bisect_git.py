@@ -64,7 +64,7 @@ def test_symptom_at_the_merge_base_names_nobody(repo):
     repo.commit("Fix it", {"bug": None})
     repo.git("checkout", "-q", "main")
     code, culprit, errors = bisect(repo, "--good", "fixed", "--budget", "100", *CHECK)
-    assert (code, culprit) == (2, None)
+    assert (code, culprit) == (3, None)
     assert f"--good {repo.culprit[:12]} --bad fixed" in errors
 
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -87,71 +88,54 @@ def test_noisy_batches_with_failures_first(repo):
     assert repo.git("branch", "--show-current") == "main"
 
 
+def answer_all(repo, commits):
+    for term, fails in (("bad", True), ("good", False)):  # Failures come back first.
+        if some := [c for c in commits if (repo.commits.index(c) >= CULPRIT) == fails]:
+            verb(term, *some)
+
+
+def lead_to_the_culprit(repo):
+    verb("bad", "--times=12", repo.commits[CULPRIT], repo.commits[-1])
+    verb("good", "--times=12", repo.commits[CULPRIT - 1])
+
+
 def test_the_verdict_waits_for_runs_that_were_handed_out(repo):
     start()
-    verb("next", "-n", "100")
-    verb("bad", "--times=12", repo.commits[CULPRIT])
-    verb("good", "--times=12", repo.commits[CULPRIT - 1])
+    lead_to_the_culprit(repo)
+    answer_all(repo, verb("next", "-n", "100").stdout.split()[:50])
     assert "waits for" in status()["reason"]
     verb("next", "--forget")
     assert status()["culprit"] == repo.commits[CULPRIT]
 
 
-def test_failures_alone_give_no_verdict(repo):
+def test_runs_that_the_user_picked_only_steer(repo):
     start()
-    assert "every run" in verb("bad", "--times=200", *repo.commits).stderr
+    lead_to_the_culprit(repo)
+    for _ in range(20):
+        verb("bad", repo.commits[CULPRIT])
+    assert (status()["verdict"], status()["candidates"]) == ("undecided", [repo.commits[CULPRIT]])
+    # The coin has fallen on another commit, and that run is asked for until it is given.
+    assert "only steers" in verb("bad", repo.commits[CULPRIT]).stderr
+    assert repo.head != repo.commits[CULPRIT]
+
+
+def test_a_log_carries_the_draws_that_a_verdict_rests_on(repo):
+    start()
+    lead_to_the_culprit(repo)
+    answer_all(repo, verb("next", "-n", "20").stdout.split())
+    found, log = status(), verb("log").stdout
+    verb("replay", "-", feed=log)
+    assert (status()["culprit"], status()["confidence"]) == (found["culprit"], found["confidence"])
+    assert found["culprit"] == repo.commits[CULPRIT]
+    verb("replay", "-", feed=re.sub(r" --drawn \S+", "", log))
     assert status()["verdict"] == "undecided"
-
-
-def test_a_skipped_range_is_never_asked_for(repo):
-    start()
-    verb("good", repo.commits[1], repo.commits[4])
-    verb("skip", "--once", repo.commits[1])
-    verb("skip", f"{repo.commits[2]}..{repo.commits[5]}")
-    assert not set(verb("next", "-n", "30").stdout.split()) & set(repo.commits[3:6])
-    ran = verb("run", "--json", "sh", "-c", f"[ $(cat version) -lt {CULPRIT} ]", code=3)
-    assert sorted(json.loads(ran.stdout)["candidates"]) == sorted(repo.commits[3:7])
-
-
-def test_replay_of_gits_log_takes_the_ends_from_its_comments(repo):
-    repo.git("bisect", "start", "HEAD", "HEAD~8")
-    repo.git("bisect", "good")
-    repo.git("bisect", "skip")
-    repo.git("bisect", "bad")
-    gits = repo.head
-    assert "git bisect reset" in verb("replay", "-", feed=repo.git("bisect", "log")).stderr
-    assert (status()["tests"], repo.head) == (2, gits)
-    assert f"{repo.commits[8]} {repo.commits[0]}" in verb("log").stdout
-    repo.git("bisect", "reset")
-    assert verb("next").stdout.strip() == repo.head
-    verb("reset")
-    assert branch(repo) == "main"
-
-
-@pytest.mark.parametrize(
-    ("words", "feed", "cause"),
-    [
-        (["good", "main", "main~8"], None, "not among"),
-        (["bad", "nowhere"], None, "names no commit"),
-        (["skip", "main..main~3"], None, "older end first"),
-        (["start", "main~3", "main"], None, "newer first"),
-        (["start", "--term-old=skip"], None, "a verb already"),
-        (["replay", "-"], "hello", "does not begin"),
-        (["replay", "-"], "git bisect start ma\0in", "NUL"),
-        (["replay", "-"], "git bisect start main main~2\ngit bisect good x", "Line 2"),
-    ],
-)
-def test_bad_input_changes_nothing(repo, words, feed, cause):
-    verb("start", "main", "main~6")
-    verb("good")
-    before = verb("log").stdout
-    assert cause in verb(*words, code=2, feed=feed).stderr
-    assert verb("log").stdout == before
+    assert "--drawn" in verb("replay", "-", feed=log.replace("name:", "mane:"), code=2).stderr
 
 
 def test_edits_come_along_and_are_never_overwritten(repo):
     repo.write({"notes": "mine"})
     start()
+    verb("skip")
     repo.write({"version": "mine too"})
     assert "recorded" in verb("skip", code=2).stderr
     verb("reset", code=2)

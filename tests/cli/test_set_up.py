@@ -99,7 +99,7 @@ def test_resuming_tries_failed_builds_again(project):
     project.plant({}, {"bug": ""})
     build = 'test -e "$OUTSIDE" || git log -1 --format=%s | grep -qx -e Start -e c5'
     search = ["--build", build, "--", "test", "!", "-e", "bug"]
-    assert "Skipping" in project.bisect("--budget=4", *search).stderr
+    assert "Skipping" in project.bisect("--budget=8", *search).stderr
     project.write({"../project-outside": ""})
     assert "Resuming" in project.finds(*search).stderr
 

@@ -11,12 +11,13 @@ import psutil
 import pytest
 
 from noisect.probes.process.command import CommandRunner
-from noisect.running.journal import Record, read_journal
+from noisect.running.journal import read_journal
 from noisect.running.loop import Trial
+from noisect.running.records import Record
 from noisect.workflows import pruning
 from noisect.workflows.leftovers import collection_folder
 from tests.faults.conftest import NOISECT
-from tests.trials import trial_of
+from tests.trials import commit_of, trial_of
 
 LOUD = "head -c 1000000 /dev/zero"
 
@@ -58,7 +59,7 @@ def test_small_logs_stay_until_a_search_is_old(project):
 def test_an_open_search_keeps_the_latest_failure_of_each_commit(project):
     project.bisect("--budget=12", "--confidence=0.999999")
     journal = project.journal
-    latest = {str(r.key): r.output for r in read_journal(journal).records if r.answer}
+    latest = {commit_of(r): r.output for r in read_journal(journal).records if r.answer}
     project.bisect("--budget=1", first="true")
     assert latest
     assert logs(journal.parent) == {journal.parent / log for log in latest.values()}

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from noisect.running.journal import read_journal
+from tests.trials import commit_of
 
 VENV_NAMES = ("UV", "VIRTUAL_ENV", "_")
 
@@ -55,7 +56,7 @@ def test_a_folder_deleted_under_a_test_gives_no_answer(project):
     done = project.bisect(first=once)
     assert (done.returncode, "was deleted" in done.stderr) == (2, True)
     assert project.found(project.bisect(first=once))
-    failed = {record.key for record in read_journal(project.journal).records if record.answer}
+    failed = {commit_of(r) for r in read_journal(project.journal).records if r.answer}
     assert failed <= {project.culprit, project.repo.head}
 
 

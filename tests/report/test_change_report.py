@@ -13,8 +13,8 @@ from noisect.display.text import chance, printable
 from noisect.report.base import as_json
 from noisect.report.change import Caption, ChangeReport
 from noisect.report.progress import LiveProgress, progress_for
-from noisect.running.journal import Record
 from noisect.running.loop import run
+from noisect.running.records import Record
 from noisect.stats.rates import Counts
 
 

@@ -12,8 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from noisect import NoisectError, Question
-from noisect.running.journal import Journal, Record, read_journal
+from noisect.running.journal import Journal, read_journal
 from noisect.running.loop import Trial
+from noisect.running.records import Record
 
 IDENTITY = {"command": ["./test", "caf\udce9"]}
 

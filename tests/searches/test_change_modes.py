@@ -198,5 +198,4 @@ def test_failures_that_overtake_a_slow_test_still_lead_to_both_ends():
         (question,) = running.ask()
         asked.append(question.subject)
         running.tell(question, True)
-    # After four failures and no pass, it turns to the ends.
-    assert set(asked[4:]) == {0, 6}
+    assert set(asked) == {0, 6}

@@ -12,10 +12,10 @@ from noisect.stats import bets
 values = st.floats(-5, 5)
 
 
-@given(st.floats(-1e3, 1e3))
-def test_a_bet_on_the_coin_is_fair_at_any_odds(log_odds):
-    factors = [math.exp(bets.coin_gain(log_odds, heads)) for heads in (True, False)]
-    assert np.mean(factors) == pytest.approx(1)
+@given(st.floats(-1e3, 1e3), st.floats(0.01, 0.99))
+def test_a_bet_on_any_coin_is_fair_at_any_odds(log_odds, chance):
+    factors = [math.exp(bets.coin_gain(log_odds, heads, chance)) for heads in (True, False)]
+    assert np.dot(factors, [chance, 1 - chance]) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("right", [0.6, 0.75, 0.9])
@@ -43,7 +43,7 @@ def test_a_real_step_is_not_ruled_out_whatever_the_model(noise, step, level, spr
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_step_that_is_not_there_is_bet_against(step):
     # Both sides miss the middle by half a step, which is log odds of 1/2 for the right side.
-    assert shortfall_factor([0], 0, step) == pytest.approx(1 + 0.96 * math.tanh(1 / 4))
+    assert shortfall_factor([0], 0, step) == pytest.approx(1 + 0.98 * math.tanh(1 / 4))
 
 
 @given(st.lists(values, min_size=2, max_size=5), values, st.floats(0.1, 3))

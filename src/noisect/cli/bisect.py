@@ -90,7 +90,9 @@ _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep", "copy"]
     "measurement.  [default: 2, or 2%]",
 )
 @click.option("--all", "find_all", is_flag=True, help="Go on until each change is found.")
-@click.option("--strict", is_flag=True, help="Stop by a rule with a proved error bound.")
+@click.option(
+    "--strict", is_flag=True, help="Also prove that the commit accounts for the whole change."
+)
 @search_options
 @click.argument("command", nargs=-1, required=True, metavar="COMMAND...")
 def bisect(values: str | None, build: str | None, min_effect: str | None, **arguments: Any) -> None:
@@ -111,7 +113,7 @@ def bisect(values: str | None, build: str | None, min_effect: str | None, **argu
     from noisect.workflows.opening import UserTest
     from noisect.workflows.past import PastResults
 
-    test = UserTest(arguments.pop("command"), arguments.pop("reading"), build)
+    test = UserTest(arguments.pop("command"), arguments.pop("reading").with_ways(), build)
     measured = test.reading.kind != "failure"
     commits = Commits(**{name: arguments.pop(name) for name in _GIT_ONLY})
     columns = {f"{part}_column": arguments.pop(f"history_{part}") for part in ("version", "result")}

@@ -45,7 +45,7 @@ def program() -> None:
     """`git bisect` for a test that fails only now and then.
 
     The first good and bad commits set the range. After that, each `good` or `bad` reports one
-    run, on any commit in the range. Report every run, passes too.
+    run, on any commit in the range. Test the commits that it asks for, and report every run.
     """
 
 
@@ -97,14 +97,16 @@ def start(**arguments: Any) -> None:
 @click.option(
     "--times", type=click.IntRange(1, MOST_RUNS), default=1, help="Count each REV this often."
 )
+@click.option("--drawn", hidden=True)  # These two are for `log` to write, and `replay` to read.
+@click.option("--ways", hidden=True)
 @_REVISIONS
 @click.pass_context
-def mark(ctx: click.Context, revisions: tuple[str, ...], times: int) -> None:
+def mark(ctx: click.Context, /, revisions: tuple[str, ...], **how: Any) -> None:
     """Report a run of each REV, or of HEAD."""
     from noisect.workflows.git import verbs
 
     with _under_way() as bisection:
-        verbs.mark(bisection, str(ctx.info_name), revisions, times)
+        verbs.mark(bisection, str(ctx.info_name), revisions, **how)
 
 
 for _term in ("good", "bad", "old", "new"):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic
 from noisect.searches.base import Outcome
 
 if TYPE_CHECKING:  # `noisect locate` keeps no journal, and should not wait for one to load.
-    from noisect.running.journal import Record
+    from noisect.running.records import Record
 
 
 @dataclass(frozen=True)

@@ -21,14 +21,17 @@ from noisect.display.text import (
     with_facts,
 )
 from noisect.report.base import Glimpse, Report
-from noisect.running.journal import Record
+from noisect.running.records import Record
 from noisect.searches.base import Verdict
-from noisect.searches.change.search import Change, ChangeResult, ChangeSearch
+from noisect.searches.change.results import Change, ChangeResult
+from noisect.searches.change.search import ChangeSearch
+from noisect.searches.change.wording import IS_PART, IS_WHOLE
 from noisect.stats.steps import StepSize
 
 if TYPE_CHECKING:
     from noisect.probes.git.repository import Commit
 
+_MOST_WAYS = 5  # of failing, in a verdict's words
 _MOST_BINS = 72  # columns; in a wide terminal, more would be hard to take in
 # Slices hold whole versions, so they must be finer than the columns to look even.
 _SLICES_PER_BIN = 16
@@ -93,7 +96,7 @@ class ChangeReport(Report[ChangeResult]):
         if self._measured:
             return None
         version = self._search.version_of
-        failed = [record for record in reversed(records) if record.answer]
+        failed = [r for r in reversed(records) if r.answer and self._search.shows(r.ways)]
         if result.direction is not None:
             # The other side's failures may have another cause.
             worse = result.direction == "worse"
@@ -117,6 +120,8 @@ class ChangeReport(Report[ChangeResult]):
         facts = {
             "Confidence": result.verdict != Verdict.UNDECIDED and chance(result.confidence),
             **facts,
+            "Symptom": _some(result.symptom),
+            "Not counted": _some(result.other_failures),
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "A failure": output,
         }
@@ -128,6 +133,10 @@ class ChangeReport(Report[ChangeResult]):
                 f"\n\nThe two ends differ by {size}, so this explains only part of the difference. "
                 "--all finds each step."
             )
+        elif found and len(result.changes) == 1 and result.is_part:
+            words += f"\n\n{IS_PART} `noisect bisect --all` finds each step."
+        elif found and result.reason.endswith(IS_WHOLE[True]):
+            words += f"\n\n{IS_WHOLE[True]}"
         return words
 
     def _found(self, change: Change) -> list[str]:
@@ -185,6 +194,11 @@ class ChangeReport(Report[ChangeResult]):
         if self._reading == "time":
             return f"{level:.4g} s" if level >= 1 else f"{1000 * level:.4g} ms"
         return f"{level:,.0f}" if abs(level) >= 10_000 else f"{level:.5g}"
+
+
+def _some(ways: Sequence[str]) -> str:
+    more = len(ways) - _MOST_WAYS
+    return "; ".join([*ways[:_MOST_WAYS], *[f"and {more} more"] * (more > 0)])
 
 
 def _is_sized(step: StepSize) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from noisect.display.charts import Bar, Bars, Chart, Plot, Point
 from noisect.display.text import chance, counted, rate
-from noisect.running.journal import Record
+from noisect.running.records import Record
 from noisect.searches.base import Search, Verdict
 from noisect.searches.change.search import ChangeSearch
 from noisect.searches.item.search import ItemSearch
@@ -31,7 +31,7 @@ def replay(
     stops = sorted({look * len(records) // _LOOKS for look in range(_LOOKS + 1)})
     points = [Point(0, doubt())]
     for start, stop in pairwise(stops):
-        search.restore(record[:3] for record in records[start:stop])
+        search.restore(record.told for record in records[start:stop])
         points.append(Point(stop / len(records), doubt()))
     ends = ("start", counted(len(records), "answer"))
     return Plot("How the uncertainty fell", "line", points, ends, caption)

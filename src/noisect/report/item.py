@@ -14,7 +14,7 @@ from noisect.display.text import (
     rate,
 )
 from noisect.report.base import Glimpse, Report
-from noisect.running.journal import Record
+from noisect.running.records import Record
 from noisect.searches.base import Verdict
 from noisect.searches.item.results import Cause, ItemResult
 from noisect.searches.item.search import ItemSearch

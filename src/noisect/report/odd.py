@@ -8,7 +8,7 @@ from typing import Any
 
 from noisect.display.text import SUSPECTS, chance, counted, listing, rate, spark, with_facts
 from noisect.report.base import Glimpse, Report
-from noisect.running.journal import Record
+from noisect.running.records import Record
 from noisect.searches.base import Result, Search, Verdict
 from noisect.searches.odd.search import ArmState, OddArm, OddResult, OddSearch
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from noisect.display.text import chance, counted, with_facts
 from noisect.report.base import Glimpse, Report
-from noisect.running.journal import Record
+from noisect.running.records import Record
 from noisect.searches.base import Verdict
 from noisect.searches.root.search import RootResult, RootSearch
 

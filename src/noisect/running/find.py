@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from noisect.errors import InputError
 from noisect.running.loop import run
 from noisect.searches.base import Question, Search, Stop, Subject
-from noisect.searches.change.search import ChangeResult, ChangeSearch
+from noisect.searches.change.results import ChangeResult
+from noisect.searches.change.search import ChangeSearch
 from noisect.searches.item.results import ItemResult
 from noisect.searches.item.search import ItemSearch
 from noisect.searches.odd.search import OddResult, OddSearch

@@ -6,7 +6,7 @@ import json
 import secrets
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,9 +19,16 @@ from platformdirs import user_state_path
 from noisect.errors import InputError, NoisectError
 from noisect.running.fingerprints import Fingerprints
 from noisect.running.loop import Trial
+from noisect.running.records import (
+    FORMAT,
+    OPTIONAL_TABLES,
+    SCHEMA,
+    Record,
+    read_notes,
+    read_records,
+)
 from noisect.searches.base import Question, Search
 
-FORMAT = 1
 FILE_NAME = "journal.sqlite"
 # WAL mode writes safely without waiting for the disk, which takes longer than a quick test. It
 # needs shared memory, so it is used only on these, which are known to be local.
@@ -30,45 +37,6 @@ _LOCAL_FILE_SYSTEMS |= {"bcachefs", "ufs", "zfs"}
 # A reader holds up writes while it copies the journal, which over a network may be slow.
 _LOCK_SECONDS = 60
 _OWNER_ONLY = 0o700
-
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE searches (
-    number INTEGER PRIMARY KEY,
-    kind TEXT NOT NULL,
-    identity TEXT NOT NULL,
-    seed TEXT NOT NULL,
-    verdict TEXT
-);
-CREATE TABLE answers (
-    search INTEGER NOT NULL REFERENCES searches,
-    question INTEGER NOT NULL,
-    key TEXT NOT NULL,
-    answer TEXT NOT NULL,
-    seconds REAL,
-    output TEXT,
-    PRIMARY KEY (search, question)
-) WITHOUT ROWID;
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-# A journal of format 1 may lack this table.
-_NOTES = """
-CREATE TABLE IF NOT EXISTS notes (
-    search INTEGER NOT NULL REFERENCES searches,
-    name TEXT NOT NULL,
-    value TEXT NOT NULL,
-    PRIMARY KEY (search, name)
-)
-"""
-
-
-class Record(NamedTuple):
-    question: int
-    key: Any
-    answer: Any
-    seconds: float | None
-    output: str | None  # relative to the journal's directory
 
 
 class SavedSearch(NamedTuple):
@@ -91,8 +59,8 @@ def state_home() -> Path:
 
 def give(search: Search[Any, Any], records: Sequence[Record], past: int) -> None:
     """Give a search these answers. Those to the first `past` questions came from --history."""
-    search.restore((record[:3] for record in records if record.question < past), tested=False)
-    search.restore(record[:3] for record in records if record.question >= past)
+    search.restore((record.told for record in records if record.question < past), tested=False)
+    search.restore(record.told for record in records if record.question >= past)
 
 
 def make_private(folder: Path) -> None:
@@ -117,7 +85,7 @@ def read_journal(path: Path) -> SavedSearch:
             [(number, kind, identity, seed, verdict)] = db.execute(
                 "SELECT * FROM searches ORDER BY number DESC LIMIT 1"
             )
-            notes, records = _notes(db, number), _records(db, number)
+            notes, records = read_notes(db, number), read_records(db, number)
             return SavedSearch(path, kind, json.loads(identity), int(seed), verdict, notes, records)
     except (OSError, sqlite3.Error, ValueError) as error:
         raise InputError(
@@ -145,25 +113,6 @@ def _load(path: Path, memory: sqlite3.Connection) -> None:
                 with suppress(FileNotFoundError):
                     shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")
             load(copy.as_uri())
-
-
-def _notes(db: sqlite3.Connection, search: int) -> dict[str, Any]:
-    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'notes'").fetchone():
-        return {}
-    rows = db.execute("SELECT name, value FROM notes WHERE search = ?", [search])
-    return {name: json.loads(value) for name, value in rows}
-
-
-def _records(db: sqlite3.Connection, search: int) -> list[Record]:
-    rows = db.execute(
-        "SELECT question, key, answer, seconds, output FROM answers"
-        " WHERE search = ? ORDER BY question",
-        [search],
-    )
-    return [
-        Record(question, json.loads(key), json.loads(answer), seconds, output)
-        for question, key, answer, seconds, output in rows
-    ]
 
 
 class Journal:
@@ -211,7 +160,7 @@ class Journal:
     def records(self) -> list[Record]:
         """This search's answers, in the order in which they were asked."""
         with self._explained():
-            return _records(self._db, self._number)
+            return read_records(self._db, self._number)
 
     def restore(self, search: Search[Any, Any], past: int = 0) -> list[Record]:
         """Give a new search the answers so far, and return them. Failed builds are tried again."""
@@ -230,35 +179,37 @@ class Journal:
 
     def notes(self) -> dict[str, Any]:
         with self._explained():
-            return _notes(self._db, self._number)
+            return read_notes(self._db, self._number)
 
     def note(self, **notes: Any) -> None:
         """Keep JSON-able facts for reports, in place of earlier ones with the same names."""
         rows = [(self._number, name, json.dumps(value)) for name, value in notes.items()]
         with self._transaction():
-            self._db.execute(_NOTES)
             self._db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
 
     def append(self, question: Question[Any], trial: Trial) -> None:
         output = str(trial.output.relative_to(self.directory)) if trial.output else None
         seconds = None if trial.lapse == "unbuilt" else trial.seconds
-        self.extend([Record(question.id, question.key, trial.answer, seconds, output)])
+        self.extend([Record(question.id, question.key, trial.answer, seconds, output, trial.ways)])
 
-    def extend(self, records: Iterable[Record]) -> None:
+    def extend(self, records: Sequence[Record]) -> None:
         """Write all of these answers, or none."""
         rows = (
             (self._number, question, json.dumps(key), json.dumps(answer), seconds, output)
-            for question, key, answer, seconds, output in records
+            for question, key, answer, seconds, output, _ in records
         )
+        failures = [(self._number, r.question, json.dumps(r.ways)) for r in records if r.ways]
         with self._transaction():
             self._db.executemany("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._db.executemany("INSERT INTO failures VALUES (?, ?, ?)", failures)
 
     def retract(self, first: int) -> None:
         """Delete the answers from question `first` on."""
         with self._transaction():
-            self._db.execute(
-                "DELETE FROM answers WHERE search = ? AND question >= ?", [self._number, first]
-            )
+            for table in ("answers", "failures"):
+                self._db.execute(
+                    f"DELETE FROM {table} WHERE search = ? AND question >= ?", [self._number, first]
+                )
 
     def finish(self, verdict: str) -> None:
         """Close this search for good: the same identity then starts a new one."""
@@ -287,7 +238,8 @@ class Journal:
         self._db.execute(f"PRAGMA synchronous = {'NORMAL' if local else 'FULL'}")
         self._db.execute("PRAGMA locking_mode = NORMAL")
         if version == 0:
-            self._db.executescript(_SCHEMA)
+            self._db.executescript(SCHEMA)
+        self._db.executescript(OPTIONAL_TABLES)
 
     def _take_up(self) -> tuple[int, int]:
         last = self._db.execute(

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from noisect.errors import InputError, NoisectError
 from noisect.running.executors import adapt
 from noisect.searches.base import Outcome, Question, Search, Stop, Subject, Verdict
+from noisect.searches.change.symptom import Way, with_ways
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -23,13 +24,14 @@ class Trial:
     """What a probe may return in place of a bare answer, to say more about the test.
 
     `lapse` says why there is no answer: the build failed, the runner ran no test, or the test
-    failed in a way that gives none.
+    failed in a way that gives none. `ways` say how a failure failed, for a search for a change.
     """
 
     answer: Any
     seconds: float | None = None
     output: Path | None = None
     lapse: Literal["unbuilt", "unrun", "failed"] | None = None
+    ways: tuple[Way, ...] = ()
 
 
 def run(
@@ -65,7 +67,7 @@ def run(
         trial = reply if isinstance(reply, Trial) else Trial(reply)
         answer = search.check_answer(trial.answer)
         del unanswered[question.id]
-        search.tell(question, answer)
+        search.tell(question, with_ways(answer, trial.ways))
         if on_answer is not None:
             on_answer(question, replace(trial, answer=answer))
 

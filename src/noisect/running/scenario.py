@@ -10,8 +10,8 @@ from noisect.searches.change.history import MAX_VERSIONS
 from noisect.searches.change.search import LEAST_ODDS, LEAST_SHARE
 from noisect.searches.item.search import MAX_ITEMS
 from noisect.searches.odd.search import FEWEST_ARMS, MAX_ARMS
+from noisect.stats.clearing import LEAST_RISE, raised
 from noisect.stats.scales import PassFail
-from noisect.stats.stopping import LEAST_RISE, raised
 
 Kind = Literal["bisect", "which", "odd", "root"]
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from noisect.running.rehearsal import Rehearsal
 from noisect.running.scenario import Scenario
-from noisect.stats.stopping import LEAST_RISE
+from noisect.stats.clearing import LEAST_RISE
 
 # These limits keep one rehearsal short enough that a plan can afford many.
 _MOST_CANDIDATES, _MOST_JOBS, _MOST_SWITCH_COST, _MOST_CONFIDENCE = 1024, 64, 30, 0.99

@@ -40,6 +40,7 @@ class Stop(StrEnum):
     SETTLED = "settled"  # The stop rule is met.
     BUDGET = "budget"
     TIME = "time"
+    ENVIRONMENT = "environment"  # The same tests now get other answers.
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ class Search(ABC, Generic[Subject, Outcome]):
         seed: Makes the search's own choices repeat.
 
     A subclass writes `_choose`, `_learn`, `_decided` and `result`. It may draw from `_rng`, and
-    read `_batch`, `_next_id` and the methods from `_place` to `_undecided_reason`.
+    read `_batch`, `_unserved`, `_next_id` and the methods from `_place` to `_undecided_reason`.
     docs/architecture.md has an example.
     """
 
@@ -171,13 +172,14 @@ class Search(ABC, Generic[Subject, Outcome]):
         self._held: dict[int, tuple[Any, Any]] = {}
         self._next_id = 0
         self._next_to_count = 0
-        # Where each idle worker is, by its last question, and how many questions ask() wants.
+        # Where each idle worker is, by its last question, and how many questions ask() wants:
+        # in all, and still.
         self._parked: dict[int, Any] = {}
-        self._batch = 0
+        self._batch = self._unserved = 0
 
     @property
     def done(self) -> bool:
-        """Whether there is a verdict, or the budget is spent."""
+        """Whether there is a verdict, or a reason to stop without one."""
         return self.stopped is not None
 
     @property
@@ -193,12 +195,14 @@ class Search(ABC, Generic[Subject, Outcome]):
     @property
     def stopped(self) -> Stop | None:
         """Why the search is done, or None if it is not."""
+        if self._upheaval():
+            return Stop.ENVIRONMENT
         return Stop.SETTLED if self._decided() else Stop.BUDGET if self._budget_spent() else None
 
     @property
     def settled(self) -> bool:
         """Whether the stop rule is met, so that more tests are of no use."""
-        return self._decided()
+        return self.stopped == Stop.SETTLED
 
     def ask(self, count: int = 1) -> list[Question[Subject]]:
         """Up to `count` new questions; fewer if the budget or the open questions leave no use."""
@@ -207,6 +211,7 @@ class Search(ABC, Generic[Subject, Outcome]):
         self._batch = count
         questions: list[Question[Subject]] = []
         while len(questions) < count and not self._decided():
+            self._unserved = count - len(questions)
             chosen = self._choose()
             if chosen is None:
                 break
@@ -267,6 +272,10 @@ class Search(ABC, Generic[Subject, Outcome]):
     def _decided(self) -> bool:
         """Whether the stop rule is met."""
 
+    def _upheaval(self) -> str | None:
+        """A sentence on how the environment has changed, if that makes more tests useless."""
+        return None
+
     def _place(self, key: Any) -> Any:
         """Where a question is run: going from one place to another counts as a switch."""
         return key
@@ -291,6 +300,8 @@ class Search(ABC, Generic[Subject, Outcome]):
         return self.budget is not None and self.tests >= self.budget
 
     def _undecided_reason(self) -> str:
+        if upheaval := self._upheaval():
+            return upheaval
         if self._budget_spent():
             return f"The budget of {self.budget} tests ran out before a verdict."
         return "The search stopped before a verdict."

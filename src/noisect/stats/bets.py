@@ -14,7 +14,7 @@ import numpy as np
 
 from noisect.stats.rates import Floats
 
-_MOST_STAKED = 0.96  # The rest is kept back, so that one wild reading cannot ruin the bettor.
+_MOST_STAKED = 0.98  # The rest is kept back, so that one wild reading cannot ruin the bettor.
 _MOST_WEALTH = 700  # Beyond this, exp underflows.
 # No reading counts for more than this many deviations, so that a spike is just a high reading.
 CLIP = 1.5
@@ -44,13 +44,16 @@ def pooled(wealths: Floats) -> Floats:
     return np.asarray(np.logaddexp.reduce(wealths + _LOG_SPREAD, axis=-1))
 
 
-def coin_gain(log_odds: float, heads: bool) -> float:
-    """A bet on an even coin that picked which of two things was run, at these odds for heads.
+def coin_gain(log_ratio: float, heads: bool, chance: float = 0.5) -> float:
+    """A bet on the coin that picked which of two things was run. It gives heads with this `chance`,
+    and the answer is thought exp(`log_ratio`) times as likely after heads.
 
     If the two behave alike, the answer says nothing of the coin, so any odds drawn from it are
-    fair. Staking 2 P(heads) - 1 is Kelly's bet, whose wealth grows fastest if the odds are right.
+    fair. P(side | answer) / P(side) is Kelly's bet, which grows fastest if the odds are right.
     """
-    return math.log1p(_MOST_STAKED * math.tanh(log_odds / 2) * (1 if heads else -1))
+    for_heads = (1 + math.tanh((log_ratio + math.log(chance / (1 - chance))) / 2)) / 2
+    kelly = for_heads / chance if heads else (1 - for_heads) / (1 - chance)
+    return math.log1p(_MOST_STAKED * (kelly - 1))
 
 
 def shortfall_gain(

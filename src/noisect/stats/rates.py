@@ -1,6 +1,5 @@
 """Two unknown failure rates, without the culprit and with it, learned from counts."""
 
-import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -17,10 +16,10 @@ _PROBIT = 0.85  # (1 + tanh(0.85 z)) / 2 is within 0.01 of the normal distributi
 _GRID_REACH, _GRID_SCALE = 2, 3  # Log odds of 3 sinh(2) reach rates of 1 in 50,000.
 _ANGLE_TESTS = 1.2  # As if there were this many more tests: about the prior's variance with none.
 
-# The prior, relative to Jeffreys' on both rates. These were set by simulation, so that the error
-# is level across benchmarks/calibration.py. A bolder _NEVER is wrong too often when it is false.
+# The prior, relative to Jeffreys' on both rates. It only steers, and was tuned for the fewest tests
+# in benchmarks/bisect_peers.py.
 _FIX = 0.05  # the chance that the culprit lowers the rate
-_NEVER = 0.5  # extra weight on a rate of exactly 0 without the culprit
+_NEVER = 0.25  # extra weight on a rate of exactly 0 without the culprit
 _ALWAYS = 0.3  # the share of that on a rate of exactly 1 with it
 
 
@@ -32,6 +31,17 @@ class Counts:
     @property
     def rate(self) -> float:
         return self.failures / self.tests if self.tests else 0.0
+
+    @property
+    def passes(self) -> int:
+        return self.tests - self.failures
+
+    def flipped(self) -> "Counts":
+        """With passes for failures."""
+        return Counts(self.passes, self.tests)
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.failures + other.failures, self.tests + other.tests)
 
     @classmethod
     def of(cls, failures_and_passes: Ints) -> "Counts":
@@ -70,19 +80,6 @@ def log_jeffreys(counts: Ints) -> Floats:
     tests = failures + passes
     halves, wholes = _log_rising(int(tests.max()).bit_length() + 1)
     return np.asarray(halves[failures] + halves[passes] - wholes[tests])
-
-
-def log_best(counts: Ints) -> Floats:
-    """The log likelihood of [failures, passes] at the rate that suits them best."""
-    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
-    return np.asarray((counts * np.log(np.maximum(shares, TINY))).sum(axis=-1))
-
-
-def log_average(counts: Ints, never: float, always: float) -> float:
-    """The same, averaged over Jeffreys' prior and these weights on rates of 0 and 1."""
-    exact = never * (counts[0] == 0) + always * (counts[1] == 0)
-    smooth = math.log(1 - never - always) + float(log_jeffreys(counts[None])[0])
-    return math.log(exact + math.exp(smooth)) if exact else smooth
 
 
 class RateFit:
@@ -134,8 +131,3 @@ class RateFit:
         means: Floats = self._plain_means.copy()
         means[len(self._nonzero) : -1] *= self._nonzero
         return means
-
-    def rates(self, group: int) -> tuple[float, float]:
-        """The estimates without and with a group, before the prior's lean towards 0."""
-        without, with_it = self._plain_means[[len(self._nonzero) + group, group]].tolist()
-        return without, with_it

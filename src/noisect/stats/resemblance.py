@@ -1,4 +1,4 @@
-"""Which of two measured failure rates does a third condition share?"""
+"""Comparing measured failure rates, to steer a search or to add a remark to its verdict."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,52 @@ from collections.abc import Callable
 from noisect.stats.rates import Counts
 
 _MOST_TESTS = 200  # This only adds a remark to a verdict, so it may give up.
+# Log likelihood ratios of two rates to one, which chance reaches once in 700 looks, and in 2,000.
+_LIKELY_APART, _CLEARLY_APART = 4.5, 6
+_ALIKE_SHARE = 0.3  # A rate that is at least this share of another passes for it.
+# That takes this many failures beside a test that always fails, as they come cheap, and fewer
+# beside a rarer one.
+_MOST_FAILURES = 4
+# Beside a rate this high, it is also cheap to show, at these log odds, that the other is nearly as
+# high (the first share of it) and not much lower (the second).
+_COMMON, _ODDS_OF_ALIKE, _NEARLY, _MUCH_LOWER = 0.45, math.log(15), 0.85, 1 / 3
+
+
+def fails_less(end: Counts, other: Counts) -> bool | None:
+    """Whether `end` fails less often than `other`, or None if it takes more tests to tell."""
+    if not other.failures or _is_alike(end, other.rate):
+        return False
+    return (end.rate < other.rate and _log_ratio(end, other) >= _LIKELY_APART) or None
+
+
+def has_shown(counts: Counts) -> bool:
+    """Whether it has failed often enough to be compared with a test that fails as often."""
+    return counts.failures >= max(_MOST_FAILURES * counts.rate**2, 1)
+
+
+def clearly_differ(one: Counts, other: Counts) -> bool:
+    return _log_ratio(one, other) >= _CLEARLY_APART
+
+
+def _is_alike(counts: Counts, rate: float) -> bool:
+    if counts.failures < _MOST_FAILURES * rate**2:
+        return False
+    if rate == 1:
+        return not counts.passes
+    if rate < _COMMON:
+        return counts.rate >= _ALIKE_SHARE * rate
+    high, low = _NEARLY * rate, _MUCH_LOWER * rate
+    for_failures, for_passes = math.log(high / low), math.log((1 - high) / (1 - low))
+    return counts.failures * for_failures + counts.passes * for_passes >= _ODDS_OF_ALIKE
+
+
+def _log_ratio(one: Counts, other: Counts) -> float:
+    return _log_likelihood(one) + _log_likelihood(other) - _log_likelihood(one + other)
+
+
+def _log_likelihood(counts: Counts) -> float:
+    """At the rate that was seen."""
+    return sum(n * math.log(n / counts.tests) for n in (counts.failures, counts.passes) if n)
 
 
 def fails_as_within(

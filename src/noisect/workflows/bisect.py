@@ -17,7 +17,7 @@ from noisect.report.change import ChangeReport
 from noisect.report.progress import say
 from noisect.running.descriptions import ChangeDescription
 from noisect.running.loop import Trial
-from noisect.searches.change.search import ChangeResult
+from noisect.searches.change.results import ChangeResult
 from noisect.workflows.lineage import Lineage
 from noisect.workflows.opening import Filing, UserTest, open_search
 from noisect.workflows.options import SearchOptions
@@ -99,7 +99,7 @@ def open_bisection(method: Method, lineage: Lineage, filing: Filing) -> Iterator
     for hint in filter(None, method.suspects):
         suspects |= (matching := lineage.suspects(hint))
         say(f"--suspect {shlex.quote(hint)} matches {counted(len(matching), lineage.noun)}.")
-    # Past measurements were taken elsewhere, so they only hint. Past outcomes are answers.
+    # Past measurements were taken elsewhere, so they only hint. Past outcomes steer as answers do.
     stepped = history.suspects(lineage) if history and method.measured else set()
     past = history.records(lineage) if history and not method.measured else []
     description = ChangeDescription(

@@ -130,6 +130,7 @@ class _Places:
             reading=test.reading,
             overlap=self.method.overlap,
             say=say,
+            tossed=lambda: self.bisecting.opened.search.tossed,
         )
         return self.bisecting.conclude(self.bisecting.run(workers, workers.ready, workers))
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from noisect.errors import SetupError
 from noisect.probes.set_up import quoting
-from noisect.running.journal import Record
 from noisect.running.loop import Trial
+from noisect.running.records import Record
 
 # Some subsets, arms or values may hold no test, but hardly this many of the first in a row.
 _PATIENCE = 12

@@ -12,7 +12,7 @@ from noisect.display.text import counted
 from noisect.inputs import cells
 from noisect.inputs.tables import Wanted, read_table
 from noisect.report.progress import say
-from noisect.running.journal import Record
+from noisect.running.records import Record
 from noisect.searches.change.search import ChangeSearch
 from noisect.workflows.lineage import Lineage
 
@@ -71,7 +71,7 @@ class PastResults:
         kept = set(_thinned(sorted({known[names[row]] for row in usable}), MOST_VERSIONS))
         most = MOST_MEASUREMENTS if self._measured else MOST_OUTCOMES
         rows = _thinned([row for row in usable if known[names[row]] in kept], most)
-        # A CI that retries until it is green records only passes, which would clear any flake.
+        # A CI that retries until it is green records only passes, which would only mislead.
         all_green = rows and not self._measured and not any(self._answers[row] for row in rows)
         rows = [] if all_green else rows
 
@@ -85,13 +85,8 @@ class PastResults:
             say(f"Left out {counted(len(usable), 'row')} with no failure: retries may hide them.")
         elif spare := len(usable) - len(rows):
             say(f"Left out {counted(spare, 'row')} at random, to start sooner.")
-        if rows and self._measured:
+        if rows:
             say("They only steer the search: the verdict rests on fresh runs.")
-        elif rows:
-            say(
-                "They count as runs of COMMAND. That assumes the same test in an unchanged "
-                "environment, and a row for every attempt, failed retries included."
-            )
         return [(known[names[row]], float(self._answers[row])) for row in rows]
 
     def _values_named(self, versions: Sequence[str]) -> dict[str, str]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from noisect.probes.process.logs import LogFolder, delete_logs, logs_in
-from noisect.running.journal import Record
 from noisect.running.loop import Trial
+from noisect.running.records import Record
 
 Subject = TypeVar("Subject")
 

@@ -26,7 +26,8 @@ from noisect.running.descriptions import (
     OddDescription,
     RootDescription,
 )
-from noisect.running.journal import Record, SavedSearch, give
+from noisect.running.journal import SavedSearch, give
+from noisect.running.records import Record
 from noisect.searches.base import Result
 from noisect.searches.change.search import ChangeSearch
 from noisect.workflows.git.bisection import SavedBisection

@@ -103,6 +103,8 @@ class OpenSearch:
             say(f"{how_to_go_on(self._options)} with a larger --budget.")
         elif result.stopped == Stop.TIME:
             say(f"{how_to_go_on(self._options)}.")
+        elif result.stopped == Stop.ENVIRONMENT:
+            say(f"Put that right first. {how_to_go_on(self._options)}.")
         else:
             journal.finish(result.verdict)
         if self._options.report:

@@ -9,13 +9,14 @@ from noisect.display.text import counted, duration
 from noisect.errors import SetupError
 from noisect.probes.set_up import CheckedProbe, quoting
 from noisect.report.progress import say
-from noisect.running.journal import Record
 from noisect.running.loop import Trial
+from noisect.running.records import Record
 from noisect.searches.base import Verdict
 from noisect.searches.change.search import ChangeSearch
 from noisect.searches.item.search import ItemSearch
+from noisect.stats import shares
+from noisect.stats.clearing import passes_to_clear
 from noisect.stats.rates import Counts
-from noisect.stats.stopping import passes_to_clear
 
 _MOST_FAILURES = 20  # A test that passes one time in four has passed by then, 997 times in 1,000.
 _PASSES_TO_MENTION = 30  # A flake of 10% has shown by then, 19 times in 20.
@@ -28,6 +29,7 @@ class FailureWatch(ABC):
     # Where the search's two ends are, in words.
     first: str
     last: str
+    split: shares.Split
 
     def __init__(self, confidence: float, jobs: int) -> None:
         self._confidence, self._jobs = confidence, jobs
@@ -78,7 +80,7 @@ class FailureWatch(ABC):
             raise SetupError(quoting(cause, self._failure_log, self.advice()))
 
     def _mention(self, runs: int) -> None:
-        left = max(passes_to_clear(self._confidence) - runs, 1)
+        left = max(passes_to_clear((1 - self._confidence) * self.split.clearing) - runs, 1)
         time = duration(max(left * self._seconds / self._passes / self._jobs, 1))
         say(
             f"The symptom has not shown in {runs} runs {self.last}. Ruling it out takes at "
@@ -88,6 +90,7 @@ class FailureWatch(ABC):
 
 class ChangeWatch(FailureWatch):
     first, last = "at the good end", "of the bad end"
+    split = shares.VERSIONS
 
     def __init__(self, search: ChangeSearch[Any], probe: CheckedProbe | None, jobs: int) -> None:
         super().__init__(search.confidence, jobs)
@@ -121,6 +124,7 @@ class ChangeWatch(FailureWatch):
 
 class ItemWatch(FailureWatch):
     first, last = "with no items", "with all the items"
+    split = shares.EVEN
 
     def __init__(self, search: ItemSearch, jobs: int, victim: bool = False) -> None:
         super().__init__(search.confidence, jobs)

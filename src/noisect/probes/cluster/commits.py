@@ -1,7 +1,7 @@
 """Testing commits on workers that share no files with us: each gets a repository of its own."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -43,11 +43,13 @@ class ClusterCommits:
         reading: Reading,
         overlap: bool,
         say: Callable[[str], None],
+        tossed: Callable[[], Collection[str]],
     ) -> None:
+        self._tossed = tossed
         _refuse_outside_content(repo, *ends)
         self._runner, self._reading, self._say = runner, reading, say
         self._unbuilt: set[str] = set()
-        self._last: str | None = None
+        self._last: list[str] = []
         self.switch_cost = 0.0
         self.ready = runner.dispatcher.ready
         words = [*command, *filter(None, [build])]
@@ -83,7 +85,9 @@ class ClusterCommits:
         runner.dispatcher.plan = replace(runner.dispatcher.plan, equip=shipment.unpack)
 
     def __call__(self, commit: str) -> Trial:
-        tested, worker = self._runner.perform(partial(_test, commit), commit)
+        # If each side of a coin kept to its own workers, a faulty one would look like a culprit.
+        wanted = tossed if commit in (tossed := self._tossed()) else [commit]
+        tested, worker = self._runner.perform(partial(_test, commit), wanted)
         self._runner.dispatcher.held[worker] = tested.ready
         self.switch_cost = tested.switch_cost or self.switch_cost
         if tested.mismatched:
@@ -91,8 +95,8 @@ class ClusterCommits:
         if tested.lapse == "unbuilt" and commit not in self._unbuilt:
             self._unbuilt.add(commit)
             self._say(f"Skipping {commit}, whose build failed on {worker}: {tested.output}")
-        self._last = commit
-        return Trial(tested.answer, tested.seconds, tested.output, tested.lapse)
+        self._last = [commit]
+        return Trial(tested.answer, tested.seconds, tested.output, tested.lapse, tested.ways)
 
     def refuse_old_products(self, failure_rate: float) -> None:
         self._check(methodcaller("refuse_old_products", failure_rate))

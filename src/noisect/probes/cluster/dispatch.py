@@ -75,10 +75,12 @@ class Dispatcher:
             free = (worker for worker, most in self._threads.items() if self._busy[worker] < most)
             return {version for worker in free for version in self.held.get(worker, ())}
 
-    def perform(self, job: Callable[[Site], Any], version: str | None = None) -> tuple[Reply, str]:
-        """The job's reply, and the worker that gave it."""
+    def perform(
+        self, job: Callable[[Site], Any], versions: Collection[str] = ()
+    ) -> tuple[Reply, str]:
+        """The job's reply, and the worker that gave it, which at best has built the `versions`."""
         for _ in range(_MOST_TRIES):
-            worker = self._take(version)
+            worker = self._take(versions)
             try:
                 if reply := self._try(job, worker):
                     return reply, worker
@@ -134,10 +136,10 @@ class Dispatcher:
         actions = [event.get("action") for _, event in self._client.get_events(client_id)]
         return actions[-1:] == ["remove-client"]
 
-    def _take(self, version: str | None) -> str:
-        def cost(worker: str) -> tuple[int, bool, float, int]:
+    def _take(self, versions: Collection[str]) -> str:
+        def cost(worker: str) -> tuple[int, int, float, int]:
             held, load = self.held.get(worker, ()), self._busy[worker] / self._threads[worker]
-            return int(load), version not in held, load, len(held)
+            return int(load), len(set(versions).difference(held)), load, len(held)
 
         deadline = monotonic() + _PATIENCE_SECONDS
         while monotonic() < deadline:

@@ -1,7 +1,7 @@
 """A command runner whose commands run on workers, and whose logs come home."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -61,9 +61,11 @@ class ClusterRunner(CommandRunner):
         trial: Trial = self.perform(partial(_run_listed, test, subset))[0]
         return trial
 
-    def perform(self, job: Callable[[Site], Any], version: str | None = None) -> tuple[Any, str]:
+    def perform(
+        self, job: Callable[[Site], Any], versions: Collection[str] = ()
+    ) -> tuple[Any, str]:
         """The job's value, with its `output` copied to this machine, and the worker."""
-        reply, worker = self.dispatcher.perform(job, version)
+        reply, worker = self.dispatcher.perform(job, versions)
         message = f"On the worker {worker}: {reply.error}"
         for remote, content in reply.logs.items():
             with open_log(path := self.logs.next_path()) as file:

@@ -7,13 +7,14 @@ from collections.abc import Container
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from noisect.errors import InputError
 from noisect.probes.process.finished import Finished
 from noisect.probes.process.output import ESCAPES, KEPT_AT_EACH_END
 from noisect.probes.process.replays import refuse_replay
 from noisect.probes.readers.unrun import ran_no_test
+from noisect.probes.readers.ways import ways_of
 from noisect.running.loop import Trial
 
 if TYPE_CHECKING:
@@ -59,7 +60,13 @@ class Reading:
         self.mismatched: list[Path] = []
         self._pattern, self._json_path = pattern, json_path
         self._match, self._mismatch_passes = match, mismatch_passes
+        self._with_ways = False
         self._first: dict[str, str] = {}
+
+    def with_ways(self) -> Self:
+        """Let each failure say how it failed, unless `match` names the symptom."""
+        self._with_ways = not self._match
+        return self
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -83,7 +90,9 @@ class Reading:
             refuse_replay(test)
         if failed is not None and ran_no_test(test, self._match):
             return Trial(None, test.seconds, test.output, lapse="unrun")
-        return Trial(self._answer(test, failed), test.seconds, test.output)
+        answer = self._answer(test, failed)
+        ways = ways_of(test) if answer is True and self._with_ways else ()
+        return Trial(answer, test.seconds, test.output, ways=ways)
 
     def _answer(self, test: Finished, failed: bool | None) -> bool | float | None:
         if failed and self._match and not self._match.search(test.text):

@@ -65,9 +65,7 @@ class Measurements:
         row = len(self.tally.inside) if candidate is None else int(self.tally.cell_of(candidate))
         return self.filters.rows(slice(row, row + 1))
 
-    def assess(
-        self, weights: Weights, ends: tuple[int, int], early: Iterable[Any]
-    ) -> "LevelBelief":
+    def assess(self, weights: Weights, early: Iterable[Any]) -> "LevelBelief":
         return LevelBelief(copy(self.tally), weights, self.filters, self.scale)
 
 

@@ -13,8 +13,8 @@ from noisect.searches.base import Verdict, checked_reading
 from noisect.searches.change.history import History
 from noisect.searches.change.measurements import LevelBelief, LevelBettor, Measurements
 from noisect.searches.change.scope import VersionScope
-from noisect.searches.sets.confirming import Confirmation, Note, Purpose, Request
-from noisect.searches.sets.inquiry import Finding, StopRule
+from noisect.searches.sets.confirming import Confirmation, Note, Pair, Purpose, Request
+from noisect.searches.sets.inquiry import StopRule
 from noisect.searches.sets.knowledge import Knowledge
 from noisect.searches.sets.steering import Course, Workers, most_informative
 from noisect.stats import shares
@@ -29,12 +29,9 @@ _CONFIRMING_CHANCE = 0.4
 _LONGEST_TOSS = 10  # in roots of the switch cost, for a step that is lost in the noise
 
 
-class Named(NamedTuple):
-    """A confirmed suspect, and the model as it stood then. Levels are on the log scale."""
+class Fit(NamedTuple):
+    """The model of a named suspect as it stood then. Levels are on the log scale."""
 
-    version: int
-    parents: list[int]  # the versions that it was shown to differ from
-    risk: float
     level: float  # before the step
     step: float
     step_spread: float  # the deviation of that estimate
@@ -55,55 +52,72 @@ class MetricRule(StopRule):
     ) -> None:
         if not 0 < min_effect < math.inf:
             raise InputError(f"min_effect must be a share such as 0.02 for 2%; got {min_effect}.")
-        self.min_effect, self.confidence = min_effect, confidence
-        self._least_step = math.log1p(min_effect)
+        self.min_effect, self._least_step = min_effect, math.log1p(min_effect)
         self._readings = Measurements(history.size - 1, history.spans)
         survey = partial(VersionScope, history, hints, self._readings.answered)
-        self.known = Knowledge(history, self._readings, survey)
-        self._confirmation = Confirmation(shares.MEASUREMENTS)
-        self._drawn: list[Request] = []
-        self._named: Named | None = None
+        known = Knowledge(history, self._readings, survey)
+        super().__init__(known, Confirmation(shares.VERSIONS), confidence)
+        self._settled: Pair | None = None  # the pair whose bet the latest answer settled
+        self.fit = Fit(0, 0, 0, 0)
         self._end_values: defaultdict[int, list[float]] = defaultdict(list)
 
     def judge(self) -> Verdict:
-        if self._named:
+        if self.named:
             return Verdict.FOUND if self._remainder().settled else Verdict.UNDECIDED
         return Verdict.NONE if self.clearing_risk() <= 1 - self.confidence else Verdict.UNDECIDED
 
     def course(self, belief: LevelBelief, workers: Workers, rng: np.random.Generator) -> Course:
-        """One reading at a time, since under drift the best question keeps changing."""
-        best = most_informative(belief, self.known.questions, self.known.scope, workers, rng)
-        return Course(best.position)
-
-    def draw(self, workers: Workers, rng: np.random.Generator) -> Request | None:
-        self._drawn = self._drawn or self._requests(workers, rng)
-        return self._drawn.pop() if self._drawn else None
+        """One reading or one toss at a time, since under drift the best question keeps changing."""
+        scope, suspects = self.known.scope, belief.suspects
+        clearing = belief.tests >= _CLEARING_TESTS and suspects.nobody > _CLEARING_CHANCE
+        untried = scope.untried(scope.ends)
+        if untried is not None and (self.named or clearing):
+            return Course.of(untried)
+        if (self.named or not (belief.tests or workers.waiting)) and untried is None:
+            note = Note(Purpose.ENDS, *scope.ends)
+            ends = rng.permutation(scope.ends).tolist()
+            return Course([Request(end, note) for end in ends], binding=True)
+        if clearing:
+            return self._toss(Purpose.CLEAR, scope.ends, workers, rng)
+        pairs = scope.pairs(suspects.leader) if suspects.leading_chance > _CONFIRMING_CHANCE else []
+        if pairs and set(pairs[0]) <= self._readings.answered.keys():
+            return self._toss(Purpose.NAME, self._least_shown(pairs), workers, rng)
+        best = most_informative(belief, self.known.questions, scope, workers, rng)
+        return Course(best.requests[:1])
 
     def learn(self, position: int, answer: float | None, note: Note | None) -> None:
+        self._settled = None
         if note is None:
             return
         value = None if answer is None else self._readings.value(answer)
         if note.purpose == Purpose.ENDS:
             self._end_values[position] += [] if value is None else [value]
-            return
-        complete = self._confirmation.add(position, value, note, self._bettor)
-        if complete and note.purpose == Purpose.NAME and not self._named:
-            self._try_naming(note.heads)
+        elif self._confirmation.add(position, value, note, self._bettor) is not None:
+            self._settled = note.pair
 
-    @property
-    def named(self) -> Named:
-        assert self._named is not None
-        return self._named
+    def review(self, position: int, answer: Any, note: Note | None) -> bool:
+        if self._settled and not self.named and (named := self._proved_by(self._settled)):
+            self.named, model = named, self._readings.of(named.candidate)
+            level, step = model.mean(model.level), model.mean(model.step)
+            self.fit = Fit(*(p.item() for p in (level, step, model.step_spread(), model.spread())))
+            # A first pair that disagrees is more likely a warm-up than another step.
+            if not self._remainder().settled:
+                self._end_values.clear()
+        return False
 
-    def finding(self) -> Finding:
-        candidate = self.named.version - 1
-        return Finding(candidate, self.named.risk, *self._readings.tally.split(candidate))
+    def tests_left(self) -> int | None:
+        return self.known.belief.tests_left(self.confidence)
+
+    def split(self, candidate: int) -> tuple[Counts, Counts]:
+        """The readings without a candidate and with it, counted as tests that never fail."""
+        return self._readings.tally.split(candidate)
 
     def step_size(self) -> StepSize:
-        scale, level, step = self._readings.scale, self.named.level, self.named.step
-        reach, rise = INTERVAL_REACH * self.named.step_spread, self._remainder().whole
+        assert self.named is not None
+        scale, level, step = self._readings.scale, self.fit.level, self.fit.step
+        reach, rise = INTERVAL_REACH * self.fit.step_spread, self._remainder().whole
         whole = None if rise is None else scale.share(level, rise)
-        before, after = self._readings.split(self.named.version - 1)
+        before, after = self._readings.split(self.named.candidate)
         if before and after and any(map(has_no_logarithm, before + after)):
             # That the ends differ by more may be known, but not by how much.
             unsized = None if whole is None else math.copysign(math.inf, whole)
@@ -124,56 +138,27 @@ class MetricRule(StopRule):
         tally, (first, last) = self._readings.tally, self.known.scope.ends
         return tally.split(first)[0], tally.split(last - 1)[1]
 
-    def _requests(self, workers: Workers, rng: np.random.Generator) -> list[Request]:
-        belief, scope, answered = self.known.belief, self.known.scope, self._readings.answered
-        suspects, (first, last) = belief.suspects, scope.ends
-        untried = scope.skips and not {first, last} <= answered.keys()
-        clearing = belief.tests >= _CLEARING_TESTS and suspects.nobody > _CLEARING_CHANCE
-        if untried and (self._named or clearing):
-            return [Request(scope.toward(last if first in answered else first))]
-        if (self._named or not (belief.tests or workers.waiting)) and not untried:
-            note = Note(Purpose.ENDS, first, last)
-            return [Request(end, note) for end in rng.permutation(scope.ends).tolist()]
-        if clearing:
-            return self._toss(Purpose.CLEAR, scope.ends, workers, rng)
-        if suspects.leading_chance > _CONFIRMING_CHANCE:
-            version, parents = scope.sides(suspects.leader)
-            if parents and {version, parents[0]} <= answered.keys():
-                pair = self._confirmation.closest(version, parents), version
-                return self._toss(Purpose.NAME, pair, workers, rng)
-        return []
-
     def _toss(
-        self, purpose: Purpose, pair: tuple[int, int], workers: Workers, rng: np.random.Generator
-    ) -> list[Request]:
+        self, purpose: Purpose, pair: Pair, workers: Workers, rng: np.random.Generator
+    ) -> Course:
         """Where a switch is dear, one toss decides several readings: more, the noisier they are."""
-        cost = 0 if all(side in workers.ready for side in pair) else workers.switch_cost
         model = self._readings.of(self.known.belief.suspects.leader)
         step = abs(model.mean(model.step)[0]) if purpose == Purpose.NAME else self._least_step
         length = min(2 * model.spread()[0] / step, _LONGEST_TOSS) if step else _LONGEST_TOSS
-        return self._confirmation.toss(purpose, pair, 1 + int(math.sqrt(cost) * length), rng)
+        size = workers.whole_rounds(1 + int(math.sqrt(workers.cost_between(pair)) * length))
+        return Course(self._confirmation.toss(Note(purpose, *pair, size=size), rng), binding=True)
 
     def _bettor(self, note: Note) -> LevelBettor:
         candidate = note.heads - 1 if note.purpose == Purpose.NAME else None
         return LevelBettor(self._readings.of(candidate), self._least_step)
 
-    def _try_naming(self, version: int) -> None:
-        _, parents = self.known.scope.sides(version - 1)
-        if (risk := self._confirmation.naming_risk(version, parents)) > 1 - self.confidence:
-            return
-        model = self._readings.of(version - 1)
-        parts = model.mean(model.level), model.mean(model.step), model.step_spread(), model.spread()
-        self._named = Named(version, parents, risk, *(part.item() for part in parts))
-        # A first pair that disagrees is more likely a warm-up than another step.
-        if not self._remainder().settled:
-            self._end_values.clear()
-
     def _remainder(self) -> Remainder:
-        named, ends = self.named, self.known.scope.ends
-        if (*named.parents, named.version) == ends:
+        assert self.named is not None
+        fit, ends = self.fit, self.known.scope.ends
+        if list(self.named.pairs) == [ends]:
             return Remainder(settled=True)
         pairs = zip(*(self._end_values[end] for end in ends), strict=False)
         rises = [last - first for first, last in pairs]
-        found = remainder(rises, named.step, named.step_spread, named.noise, self._least_step)
+        found = remainder(rises, fit.step, fit.step_spread, fit.noise, self._least_step)
         # An end that skips may never give enough readings.
         return found or Remainder(settled=any(end in self.known.skipped for end in ends))

@@ -1,23 +1,29 @@
 """What can be asked of a history, some of whose versions may be hinted at or untestable."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noisect.errors import InputError
 from noisect.searches.change.history import History
 from noisect.searches.change.skips import Skips
+from noisect.searches.sets.confirming import Pair
 from noisect.searches.sets.knowledge import Scope
 from noisect.searches.sets.suspects import Weights
+from noisect.searches.sets.tally import covers
 from noisect.stats.rates import Floats, Ints
 
-# Hints only steer. The even prior decides, so a wrong hint costs tests and never the error rate.
+# The rest is spread evenly, so that a wrong hint costs few tests.
 _HINT_SHARE = 0.8
 
 
 class VersionScope(Scope):
-    """Candidates that no test tells apart count as one. `skips` is None if there are none."""
+    """Candidates that no test tells apart count as one. `skips` is None if there are none.
+
+    Below a `ceiling`, that version stands for the bad end, and `outermost` keeps the real ends.
+    """
 
     def __init__(
         self,
@@ -25,10 +31,12 @@ class VersionScope(Scope):
         hints: Floats | None,
         answered: Collection[int],
         skipped: Counter[int],
+        ceiling: int | None = None,
     ) -> None:
-        self.history, self._answered = history, answered
+        self.history, self._answered, self._ceiling = history, answered, ceiling
         self.skips: Skips | None = None
-        size = history.size - 1
+        self._pairs: dict[int, list[Pair]] = {}
+        size, self.has_skips = history.size - 1, bool(skipped)
         self.ends, even = (0, size), np.ones(size)
         if skipped:
             skips = Skips(history, skipped, set(answered))
@@ -38,7 +46,26 @@ class VersionScope(Scope):
                 even = (skips.stand_ins == np.arange(size)).astype(float)
                 if hints is not None:
                     hints = np.bincount(skips.stand_ins + 1, hints, size + 1)[1:].astype(float)
+        self.outermost = self.ends
+        if ceiling is not None and (below := self._held_by(ceiling) * even).any():
+            self.ends, even, hints = (self.ends[0], ceiling), below, None
         self.prior, self.hints = Weights(even), None if hints is None else Weights(hints)
+
+    def pairs(self, candidate: int) -> list[Pair]:
+        """The first testable versions that hold it, each with its nearest testable ancestors."""
+        if candidate not in self._pairs:
+            history, version = self.history, candidate + 1
+            firsts = self._nearest_testable([version], history.children)
+            self._pairs[candidate] = [
+                (parent, first)
+                for first in sorted(firsts)
+                if not any(other < first and history.includes(first, other) for other in firsts)
+                for parent in self._nearest_testable(history.parents(first), history.parents)
+            ]
+        return self._pairs[candidate]
+
+    def suspect_of(self, pair: Pair) -> int:
+        return pair[1] - 1
 
     def scout(self, waiting: Collection[int]) -> int | None:
         if not (skips := self.skips):
@@ -47,47 +74,49 @@ class VersionScope(Scope):
             return skips.to_retry
         return None if self._answered else skips.farthest()
 
-    def toward(self, end: int) -> int:
-        return int(self.skips.middles(np.array([end]))[0]) if self.skips else end
+    def untried(self, pair: Pair) -> int | None:
+        unanswered = [version for version in pair if version not in self._answered]
+        if not (self.skips and unanswered):
+            return None
+        return int(self.skips.middles(np.array(unanswered))[0])
 
     def alternatives(self, positions: Ints) -> Ints:
-        return self.skips.alternatives(positions) if self.skips else positions
+        positions = self.skips.alternatives(positions) if self.skips else positions
+        if (ceiling := self._ceiling) is None:
+            return positions
+        below = covers(self.history.spans(ceiling), positions - 1) | (positions == 0)
+        return np.where(below, positions, ceiling)
 
     def chance_testable(self, positions: Ints) -> Floats | float:
         return self.skips.chance_testable(positions) if self.skips else 1.0
 
-    def lookalikes(self, candidate: int) -> Ints:
-        """The candidates that this one stands for."""
-        skips = self.skips
-        return np.flatnonzero(skips.stand_ins == candidate) if skips else np.array([candidate])
-
-    def brought_by(self, version: int, parents: Sequence[int]) -> Ints:
-        """The candidates that a version holds, and none of these others."""
-        holds = self.history.holds(np.array([version, *parents]), np.arange(self.history.size - 1))
-        return np.flatnonzero(holds[0] & ~holds[1:].any(axis=0))
+    def brought_by(self, pairs: Sequence[Pair]) -> Ints:
+        """The candidates that set each of these pairs apart."""
+        apart = [self._held_by(version) & ~self._held_by(parent) for parent, version in pairs]
+        return np.flatnonzero(np.all(apart, axis=0))
 
     def beyond_ends(self) -> Ints:
         """The candidates that the outermost testable versions do not separate."""
-        first, last = self.history.holds(np.array(self.ends), np.arange(self.history.size - 1))
+        first, last = map(self._held_by, self.outermost)
         return np.flatnonzero(first | ~last)
 
-    def sides(self, candidate: int) -> tuple[int, list[int]]:
-        """The candidate's nearest testable version, and that one's nearest testable ancestors."""
-        history, skips, version = self.history, self.skips, candidate + 1
-        if skips is None:
-            return version, list(history.parents(version))
-        while skips.blocked[version] and history.children(version):
-            version = min(history.children(version))
-        parents: list[int] = []
-        seen, waiting = set(), list(history.parents(version))
+    def _held_by(self, version: int) -> NDArray[np.bool_]:
+        return covers(self.history.spans(version), np.arange(self.history.size - 1))
+
+    def _nearest_testable(
+        self, versions: Iterable[int], beyond: Callable[[int], Iterable[int]]
+    ) -> list[int]:
+        """These versions, with each that cannot be tested replaced by those `beyond` it."""
+        found: list[int] = []
+        seen, waiting = set(), list(versions)[::-1]
         while waiting:
-            if (at := waiting.pop()) not in seen:
-                seen.add(at)
-                if skips.blocked[at]:
-                    waiting.extend(history.parents(at))
+            if (version := waiting.pop()) not in seen:
+                seen.add(version)
+                if self.skips and self.skips.blocked[version]:
+                    waiting.extend(beyond(version))
                 else:
-                    parents.append(at)
-        return version, [] if skips.blocked[version] else parents
+                    found.append(version)
+        return found
 
 
 def checked_hints(weights: Sequence[float], history: History) -> Floats:

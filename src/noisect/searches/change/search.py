@@ -2,78 +2,31 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, Literal
+from typing import Any
 
 import numpy as np
 
-from noisect.display.charts import Bar, Bars
-from noisect.display.notebook import failure_bars
 from noisect.display.text import SUSPECTS
-from noisect.searches.base import Result, Search, Subject, Verdict, checked_switch_cost
+from noisect.searches.base import Search, Subject, Verdict, checked_switch_cost
 from noisect.searches.change.history import History
 from noisect.searches.change.metric_rule import MetricRule, check_reading
-from noisect.searches.change.scope import VersionScope, checked_hints
-from noisect.searches.change.segments import Segment, Segments
-from noisect.searches.change.strict import StrictAssessment
-from noisect.searches.change.wording import Conclusion, VersionInquiry, conclude
+from noisect.searches.change.outcome_rule import OutcomeRule
+from noisect.searches.change.results import Change, ChangeProgress, ChangeResult, Direction
+from noisect.searches.change.scope import checked_hints
+from noisect.searches.change.segments import Segment, Segments, Sequel
+from noisect.searches.change.symptom import Failure, Way
+from noisect.searches.change.wording import IS_PART, IS_WHOLE, Conclusion, VersionInquiry, conclude
 from noisect.searches.sets.confirming import Note
-from noisect.searches.sets.evidence import Assessment, Outcomes, check_outcome
 from noisect.searches.sets.inquiry import Inquiry
-from noisect.searches.sets.rate_rule import RateRule
+from noisect.searches.sets.outcomes import check_outcome
 from noisect.searches.sets.steering import Workers
+from noisect.stats import shares
 from noisect.stats.rates import Counts, Floats, Ints
-from noisect.stats.steps import StepSize
-
-Direction = Literal["worse", "better"]
 
 # The least changes worth a search, unless `min_effect` is given: doubled odds, or 2% of a reading.
 LEAST_ODDS, LEAST_SHARE = 2.0, 0.02
-
-
-@dataclass(frozen=True)
-class Change(Generic[Subject]):
-    """`before` and `after` count the tests without and with it. "worse" is a rise."""
-
-    version: Subject
-    direction: Direction
-    before: Counts
-    after: Counts
-    step: StepSize | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class ChangeResult(Result[Subject]):
-    """`before` and `after` count the tests without and with the culprit; for `none`, the ends'."""
-
-    direction: Direction | None
-    before: Counts
-    after: Counts
-    step: StepSize | None
-    changes: list[Change[Subject]]
-
-    def contrast(self) -> Bars:
-        none = self.verdict == Verdict.NONE
-        first, second = ("Good end", "Bad end") if none else ("Before", "After")
-        if step := self.step:
-            levels = [(first, step.before, False), (second, step.after, True)]
-            return Bars("Typical reading", [Bar(n, v, f"{v:.5g}", mark) for n, v, mark in levels])
-        # Measurements are counted as tests that never fail.
-        failed = self.before.failures or self.after.failures
-        return failure_bars({first: self.before, second: self.after} if failed else {})
-
-
-@dataclass(frozen=True)
-class ChangeProgress:
-    """`profile` is the belief's mass in equal slices of the range, oldest first."""
-
-    profile: list[float]
-    suspects: list[tuple[Any, float]]
-    no_change: float
-    rate_before: float
-    rate_after: float
-    tests_left: int | None
 
 
 class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
@@ -87,7 +40,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         parents: For a graph, each version's parents. One with none listed follows the good end.
         weights: Hints, one a version. They steer, and play no part in the verdict.
         metric: Answers are measurements, and the culprit is a step in them.
-        strict: Stop by a proved rule. That for measurements always is.
+        strict: Also prove that the culprit accounts for the whole difference between the ends.
         find_all: Go on to each further change.
         min_effect: What `none` rules out: a factor on the failure odds (2), or with `metric` a
             share of the reading (0.02).
@@ -127,10 +80,18 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         self._history = History(versions, parents)
         hints = None if weights is None else checked_hints(weights, self._history)
         least = (LEAST_SHARE if metric else LEAST_ODDS) if min_effect is None else min_effect
-        begin = partial(_inquiry, metric, strict, least, confidence)
-        self._segments = Segments(self._history, begin, hints, find_all)
+        # Going on to each change clears what lies between them, and so proves as much as `strict`.
+        sequel = Sequel.FURTHER_CHANGES if find_all else Sequel.COMPARISONS if strict else None
+        self._error_share = shares.STRICT if sequel == Sequel.COMPARISONS else 1
+        begin = partial(_inquiry, metric, least, 1 - self._error_share * (1 - confidence))
+        self._segments = Segments(self._history, begin, hints, sequel)
+        # The versions that a coin chose between, for the tests under way. Which worker runs such a
+        # test must not depend on the choice.
+        self.tossed: frozenset[Subject] = frozenset()
 
-    def check_answer(self, answer: Any) -> bool | float | None:
+    def check_answer(self, answer: Any) -> bool | float | Failure | None:
+        if isinstance(answer, Failure) and not self.metric:
+            return answer
         return check_reading(answer) if self.metric else check_outcome(answer)
 
     def version_of(self, key: Any) -> Subject:
@@ -147,9 +108,19 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         leader = self._segments.whole.inquiry.known.belief.suspects.leader
         return self._history.includes(self._history.position(version), leader + 1)
 
+    def shows(self, ways: tuple[Way, ...]) -> bool:
+        """Whether a run that failed in these ways has the symptom."""
+        rule = self._segments.whole.inquiry.rule
+        return not ways or isinstance(rule, MetricRule) or rule.ledger.symptom.shows(Failure(ways))
+
     def at_ends(self) -> tuple[Counts, Counts]:
         """The passes and failures so far at the outermost versions that can be tested."""
         return (Counts(), Counts()) if self.metric else self._segments.whole.inquiry.rule.at_ends()
+
+    def restore(self, records: Iterable[tuple[int, Any, Any]], *, tested: bool = True) -> None:
+        super().restore(records, tested=tested)
+        for segment in self._segments:
+            segment.inquiry.rule.resume()
 
     def progress(self, bins: int = 60) -> ChangeProgress:
         segment = self._segments.current() or self._segments.whole
@@ -166,33 +137,34 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
             belief.suspects.nobody,
             before,
             after,
-            belief.tests_left(self.confidence),
+            segment.inquiry.rule.tests_left(),
         )
 
     @property
     def result(self) -> ChangeResult[Subject]:
         """The whole range decides the verdict. `find_all` adds to `changes` from its parts."""
-        changes: list[Change[Subject]] = []
-        candidates: list[Subject] = []
         ends = [(segment, conclude(segment.inquiry)) for segment in self._segments]
-        for segment, end in ends:
-            versions = self._versions(segment.positions[end.candidates + 1])
-            candidates += versions
-            if end.rose is not None and len(versions) == 1:
-                step = end.step and replace(end.step, whole=None if changes else end.step.whole)
-                changes.append(Change(versions[0], _direction(end), end.before, end.after, step))
-        verdict, first = self._segments.whole.inquiry.verdict, ends[0][1]
-        reason = first.reason
-        if self._segments.current():
+        first, strict = ends[0][1], self._segments.sequel == Sequel.COMPARISONS
+        changes, candidates = self._changes(ends[:1] if strict else ends)
+        verdict, reason = self._segments.whole.inquiry.verdict, first.reason
+        compared = {segment.inquiry.verdict for segment, _ in ends[1:] if strict}
+        is_part = Verdict.FOUND in compared if strict else first.is_part or len(changes) > 1
+        if self._segments.current() or self._upheaval():
             verdict, reason = Verdict.UNDECIDED, self._undecided_reason()
         elif len(first.candidates) != (verdict == Verdict.FOUND):
             verdict = Verdict.AMBIGUOUS
         elif len(candidates) > len(changes):
             reason += " Another change may lie among `candidates` that can't be tested."
+        elif strict and verdict == Verdict.FOUND and not is_part:
+            whole = Verdict.AMBIGUOUS not in compared
+            verdict, reason = verdict if whole else Verdict.AMBIGUOUS, f"{reason} {IS_WHOLE[whole]}"
+        if is_part and verdict != Verdict.UNDECIDED:
+            verdict, reason = Verdict.AMBIGUOUS if strict else verdict, f"{reason} {IS_PART}"
+        risk = max(1 - end.confidence for _, end in ends)
         return ChangeResult(
             verdict=verdict,
             culprit=changes[0].version if verdict == Verdict.FOUND else None,
-            confidence=min(end.confidence for _, end in ends),
+            confidence=1 - risk / (self._error_share if verdict != Verdict.UNDECIDED else 1),
             candidates=candidates,
             tests=self.tests,
             switches=self.switches,
@@ -203,7 +175,24 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
             after=first.after,
             step=first.step,
             changes=changes,
+            is_part=is_part,
+            symptom=first.symptom,
+            other_failures=first.other_failures,
         )
+
+    def _changes(
+        self, ends: list[tuple[Segment, Conclusion]]
+    ) -> tuple[list[Change[Subject]], list[Subject]]:
+        """The changes that have been traced to one version, and all the candidates."""
+        changes: list[Change[Subject]] = []
+        candidates: list[Subject] = []
+        for segment, end in ends:
+            versions = self._versions(segment.positions[end.candidates + 1])
+            candidates += versions
+            if end.rose is not None and len(versions) == 1:
+                step = end.step and replace(end.step, whole=None if changes else end.step.whole)
+                changes.append(Change(versions[0], _direction(end), end.before, end.after, step))
+        return changes, candidates
 
     def _choose(self) -> tuple[Subject, Any]:
         segment = self._segments.current()
@@ -213,8 +202,14 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         version = self._history.versions[position := int(segment.positions[at])]
         # A name means the same in any journal; anything else may not be JSON.
         key = version if isinstance(version, str) else position
+        if note and note.toss and self.ready:
+            self._note_toss(segment.positions[list(note.pair)])
         plain = note is None and segment is self._segments.whole
-        return version, key if plain else [key, note and list(note), list(segment.bounds)]
+        return version, key if plain else [key, note and note.stored(), list(segment.bounds)]
+
+    def _note_toss(self, positions: Ints) -> None:
+        earlier = self.tossed if any(isinstance(key, list) for key in self._waiting()) else ()
+        self.tossed = frozenset((*earlier, *self._versions(positions)))
 
     def _workers(self, segment: Segment) -> Workers:
         def local(positions: Iterable[int]) -> list[int]:
@@ -227,6 +222,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
             set(local(ready)) if self.switch_cost else (),
             Counter(local(map(self._place, self._waiting()))),
             [(at[0], answer) for at, answer in held if at and answer is not None],
+            (self._batch, self._unserved) if self.switch_cost and not self.ready else (1, 1),
         )
 
     def _place(self, key: Any) -> int:
@@ -241,8 +237,10 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         at = segment.local(self._place(key))
         assert at is not None
         segment.inquiry.add(at, answer, note)
-        if self._budget_spent():
-            segment.inquiry.reconsider()
+
+    def _upheaval(self) -> str | None:
+        segment = self._segments.current() or self._segments.whole
+        return segment.inquiry.rule.upheaval()
 
     def _decided(self) -> bool:
         return self._segments.current() is None
@@ -253,18 +251,15 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
 
 def _inquiry(
     metric: bool,
-    strict: bool,
     min_effect: float,
     confidence: float,
     history: History,
     hints: Floats | None,
+    is_comparison: bool,
 ) -> VersionInquiry:
     if metric:
         return Inquiry(MetricRule(history, hints, min_effect, confidence))
-    assessment = StrictAssessment if strict else Assessment
-    outcomes = Outcomes(history.size - 1, history.spans, min_effect, assessment)
-    survey = partial(VersionScope, history, hints, outcomes.answered)
-    return Inquiry(RateRule(history, outcomes, survey, confidence))
+    return Inquiry(OutcomeRule(history, hints, min_effect, confidence, must_pass=not is_comparison))
 
 
 def _direction(conclusion: Conclusion) -> Direction:

@@ -1,7 +1,8 @@
-"""Stretches of a history, each with its own inquiry, for finding one change after another."""
+"""Stretches of a history, each with its own inquiry: for further changes, or to rule them out."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
@@ -11,6 +12,13 @@ from noisect.searches.change.wording import VersionInquiry, conclude
 from noisect.stats.rates import Floats, Ints
 
 Bounds = tuple[int, int]
+
+
+class Sequel(Enum):
+    """What follows a change that has been found."""
+
+    FURTHER_CHANGES = auto()  # in the mainline before it, and after it
+    COMPARISONS = auto()  # of its parents with the good end, and of itself with the bad end
 
 
 @dataclass
@@ -29,24 +37,27 @@ class Segment:
 
 
 class Segments:
-    """`begin(history, hints)` makes an inquiry. Only that of the whole history gets the hints."""
+    """`begin(history, hints, is_comparison)` makes an inquiry. Only the whole gets the hints."""
 
     def __init__(
         self,
         history: History,
-        begin: Callable[[History, Floats | None], VersionInquiry],
+        begin: Callable[[History, Floats | None, bool], VersionInquiry],
         hints: Floats | None,
-        find_all: bool,
+        sequel: Sequel | None,
     ) -> None:
-        self._history, self._begin, self._find_all = history, begin, find_all
-        self.whole = Segment((0, history.size - 1), np.arange(history.size), begin(history, hints))
+        self._history, self._begin, self.sequel = history, begin, sequel
+        inquiry = begin(history, hints, False)
+        self.whole = Segment((0, history.size - 1), np.arange(history.size), inquiry)
         self._known = {self.whole.bounds: self.whole}
         self._parts: dict[Bounds, list[Bounds]] = {}
 
     def __getitem__(self, bounds: Bounds) -> Segment:
         if bounds not in self._known:
-            part = self._history.between(*bounds)
-            self._known[bounds] = Segment(bounds, np.array(part.versions), self._begin(part, None))
+            compares = self.sequel == Sequel.COMPARISONS
+            part = History(bounds) if compares else self._history.between(*bounds)
+            inquiry = self._begin(part, None, compares)
+            self._known[bounds] = Segment(bounds, np.array(part.versions), inquiry)
         return self._known[bounds]
 
     def __iter__(self) -> Iterator[Segment]:
@@ -54,10 +65,14 @@ class Segments:
         waiting = [self.whole]
         while waiting:
             yield (segment := waiting.pop())
-            if self._find_all and segment.inquiry.verdict == Verdict.FOUND:
-                waiting += [self[bounds] for bounds in self._split(segment)]
-            else:
+            if segment.inquiry.verdict != Verdict.FOUND:
                 self._parts.pop(segment.bounds, None)
+            elif self.sequel == Sequel.FURTHER_CHANGES:
+                waiting += [self[bounds] for bounds in self._split(segment)]
+            elif self.sequel == Sequel.COMPARISONS and segment is self.whole:
+                waiting += [self[bounds] for bounds in self._comparisons()]
+            elif self.sequel == Sequel.COMPARISONS:
+                return  # One that differs is enough.
 
     def current(self) -> Segment | None:
         return next((s for s in self if s.inquiry.verdict == Verdict.UNDECIDED), None)
@@ -70,3 +85,10 @@ class Segments:
             before, after = self._history.mainline_around(int(found.min()), int(found.max()))
             self._parts[segment.bounds] = [b for b in ((after, high), (low, before)) if b[0] < b[1]]
         return self._parts[segment.bounds]
+
+    def _comparisons(self) -> list[Bounds]:
+        rule = self.whole.inquiry.rule
+        assert rule.named is not None
+        first, last = rule.known.scope.outermost
+        sides = (((version, last), (first, parent)) for parent, version in rule.named.pairs)
+        return list(dict.fromkeys(b for both in sides for b in both if b[0] != b[1]))

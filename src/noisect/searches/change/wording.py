@@ -1,17 +1,24 @@
 """What an inquiry among versions has concluded, in numbers and in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from noisect.searches.base import Verdict
 from noisect.searches.change.metric_rule import MetricRule
+from noisect.searches.change.outcome_rule import OutcomeRule
+from noisect.searches.change.symptom import describe
 from noisect.searches.sets.inquiry import Inquiry
-from noisect.searches.sets.rate_rule import RateRule
 from noisect.stats.rates import Counts, Ints
 from noisect.stats.steps import StepSize
 
-VersionInquiry = Inquiry[RateRule | MetricRule]
+VersionInquiry = Inquiry[OutcomeRule | MetricRule]
+
+IS_PART = "This is only part of the difference between the ends."
+IS_WHOLE = {
+    True: "It accounts for the whole difference between the ends.",
+    False: "Whether that is the whole difference between the ends can't be tested.",
+}
 
 
 @dataclass(frozen=True)
@@ -23,15 +30,26 @@ class Conclusion:
     after: Counts
     rose: bool | None = None  # None unless a change was found
     step: StepSize | None = None
+    is_part: bool = False  # of the difference between the ends
+    symptom: list[str] = field(default_factory=list)
+    other_failures: list[str] = field(default_factory=list)
 
 
 def conclude(inquiry: VersionInquiry) -> Conclusion:
+    if isinstance(rule := inquiry.rule, MetricRule):
+        return _conclude(inquiry)
+    others = rule.ledger.other_ways(rule.ledger.given).most_common()
+    symptom, other_failures = describe(rule.ledger.symptom.ways), describe(w for w, _ in others)
+    return replace(_conclude(inquiry), symptom=symptom, other_failures=other_failures)
+
+
+def _conclude(inquiry: VersionInquiry) -> Conclusion:
     if inquiry.verdict == Verdict.FOUND:
         return _found(inquiry.rule)
     if inquiry.verdict == Verdict.NONE:
         return _cleared(inquiry.rule)
     suspects = inquiry.known.belief.suspects
-    before, after = inquiry.known.belief.tally.split(suspects.leader)
+    before, after = inquiry.rule.split(suspects.leader)
     if inquiry.verdict == Verdict.AMBIGUOUS:
         reason = "Too few versions can be tested to compare any. Check why the test skips."
         return Conclusion(1.0, np.arange(suspects.edges[-1]), reason, before, after)
@@ -39,32 +57,32 @@ def conclude(inquiry: VersionInquiry) -> Conclusion:
     return Conclusion(suspects.leading_chance, likely, "", before, after)
 
 
-def _found(rule: RateRule | MetricRule) -> Conclusion:
-    (candidate, risk, before, after), scope = rule.finding(), rule.known.scope
+def _found(rule: OutcomeRule | MetricRule) -> Conclusion:
+    assert rule.named is not None
+    candidates = rule.known.scope.brought_by(rule.named.pairs)
+    before, after = rule.split(rule.named.candidate)
     if isinstance(rule, MetricRule):
-        candidates = scope.brought_by(rule.named.version, rule.named.parents)
-        rose, step = rule.named.step > 0, rule.step_size()
-        change = f"The reading {'rises' if rose else 'falls'}"
+        rose, step = rule.fit.step > 0, rule.step_size()
+        change, is_part = f"The reading {'rises' if rose else 'falls'}", step.whole is not None
     else:
-        candidates, rose, step = scope.lookalikes(candidate), after.rate >= before.rate, None
-        change = f"The test fails {'more' if rose else 'less'} often"
+        parent, version = map(rule.ledger.counts, rule.named.pairs[0])
+        rose, step = version.rate >= parent.rate, None
+        change, is_part = f"The test fails {'more' if rose else 'less'} often", rule.is_part
     place = "one of these on, and those that would tell them apart can't be tested"
     reason = f"{change} from {'this version on' if len(candidates) == 1 else place}."
-    return Conclusion(1 - risk, candidates, reason, before, after, rose, step)
+    return Conclusion(1 - rule.named.risk, candidates, reason, before, after, rose, step, is_part)
 
 
-def _cleared(rule: RateRule | MetricRule) -> Conclusion:
+def _cleared(rule: OutcomeRule | MetricRule) -> Conclusion:
     if isinstance(rule, MetricRule):
-        risk = rule.clearing_risk()
         reason = f"This rules out a change of {100 * rule.min_effect:g}% between the ends."
+    elif rule.never_passed:
+        reason = "The test failed every time, at both ends, so check that it can pass."
     else:
-        assert rule.known.belief.clearing is not None
-        risk, reason = rule.known.belief.clearing.risk, f"This rules out {rule.ruled_out}."
-        if rule.known.belief.never_passed:
-            reason = "The test failed every time, at both ends, so check that it can pass."
+        reason = f"This rules out {rule.ruled_out}."
     if len(hidden := rule.known.scope.beyond_ends()):
         reason = (
             "The versions that can be tested are alike. If there is a culprit, it is one of "
             "these, which can't be checked."
         )
-    return Conclusion(1 - risk, hidden, reason, *rule.at_ends())
+    return Conclusion(1 - rule.clearing_risk(), hidden, reason, *rule.at_ends())

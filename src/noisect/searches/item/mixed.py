@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noisect.searches.item.subsets import item_chances
+from noisect.searches.sets.confirming import Pair
 from noisect.searches.sets.evidence import Assessment
 from noisect.searches.sets.tally import Tally
 from noisect.stats.rates import Floats, RateFit
@@ -49,7 +50,7 @@ class MixedSubsets:
         return np.repeat(odds, np.diff(self._tally.edges))
 
     def next(
-        self, belief: Assessment, ends: tuple[int, int], rng: np.random.Generator
+        self, belief: Assessment, ends: Pair, passed_with_none: bool, rng: np.random.Generator
     ) -> Members | int | None:
         """A subset, an end, or None if it is time for chosen questions.
 
@@ -57,10 +58,10 @@ class MixedSubsets:
         then parities of random sets of digits, which guard the digits better than repeats would.
         """
         failures, passes = total = self._tally.total
-        if self._skipped or belief.clearing:
+        if self._skipped:
             return None
         if failures >= _FAILURES_TO_DOUBT and not passes:
-            return None if belief.ends[0][1] else ends[0]
+            return None if passed_with_none else ends[0]
         chances = item_chances(belief)
         chances /= chances.sum()
         if chances.max() > _DYADIC_UNTIL:

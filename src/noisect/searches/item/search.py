@@ -9,18 +9,19 @@ import numpy as np
 from noisect.display.text import SUSPECTS
 from noisect.searches.base import Search, Verdict, checked_list
 from noisect.searches.item.exploring import Explorer
-from noisect.searches.item.mixed import Members, pack, unpack
+from noisect.searches.item.mixed import pack, unpack
 from noisect.searches.item.results import Cause, Item, ItemProgress, ItemResult
 from noisect.searches.item.rule import ItemRule
 from noisect.searches.item.subsets import Subsets, item_chances
-from noisect.searches.sets.evidence import check_outcome
+from noisect.searches.sets.confirming import Note
 from noisect.searches.sets.inquiry import Inquiry
+from noisect.searches.sets.outcomes import check_outcome
 from noisect.searches.sets.steering import Workers
 from noisect.stats import shares
 from noisect.stats.rates import Counts, Ints
 
 MAX_ITEMS = 1_000_000
-_LARGEST_GROUP = 8  # Each member halves the error left for the next, and so costs more.
+_LARGEST_GROUP = 8  # Each member leaves less of the allowed error for the next, and so costs more.
 # With this many questions open, the next is one that needs no answers.
 _DYADIC_FROM = 3
 # A part that still looks clear after this many tests was picked by chance, and needs no proof.
@@ -34,9 +35,10 @@ class _Key(NamedTuple):
     group: list[int]  # the members so far of the next cause, which every test holds
     subset: int | str  # of the items still in question: a position in `Subsets`, or packed members
     part: str = ""  # packed: the only items in question, if not the whole list
+    note: list[Any] | None = None  # a stored Note
 
     def stored(self) -> tuple[Any, ...]:
-        return self if self.part else self[:-1]
+        return tuple(self[: 5 if self.note else 4 if self.part else 3])
 
 
 class ItemSearch(Search[list[Item], ItemResult[Item]]):
@@ -78,17 +80,22 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         self._find_all, self._min_effect = find_all, min_effect
         self._causes: list[Cause] = []
         self._risks: list[float] = []
-        self._group_risk = 0.0
+        self._group_risk = 0.0  # the largest of its members' so far
         self._found: list[list[int]] = []
         self._finished = False
         self._inquiry: Inquiry[ItemRule]
         self._of_whole_list: Inquiry[ItemRule]  # to go back to, if a part shows nothing
         self._part = ""
+        self._purse = shares.Purse(shares.EVEN.naming)  # for all the inquiries into one cause
         self._hidden = False  # Only a part of the list showed the first cause.
         self._begin([])
 
     def check_answer(self, answer: Any) -> bool | None:
         return check_outcome(answer)
+
+    def restore(self, records: Iterable[tuple[int, Any, Any]], *, tested: bool = True) -> None:
+        super().restore(records, tested=tested)
+        self._inquiry.rule.resume()
 
     def holds_cause(self, key: Any) -> bool:
         """Whether the question with this key held the first cause."""
@@ -96,7 +103,7 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
 
     def at_ends(self) -> tuple[Counts, Counts]:
         """The answers so far with none of the items still in question, and with all."""
-        return self._inquiry.rule.rates.at_ends()
+        return self._inquiry.rule.at_ends()
 
     def progress(self) -> ItemProgress:
         belief = self._inquiry.known.belief
@@ -106,13 +113,14 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
             list(zip(self._items[self._pool[top]], chances[top].tolist(), strict=True)),
             belief.suspects.nobody,
             *belief.levels(),
-            belief.tests_left(self.confidence),
+            self._inquiry.rule.tests_left(),
             list(self._causes),
         )
 
     @property
     def result(self) -> ItemResult[Item]:
         verdict = self._judge()
+        verdict = Verdict.UNDECIDED if self._upheaval() else verdict
         rule = self._inquiry.rule
         belief = rule.known.belief
         without, with_it = self.at_ends()
@@ -121,12 +129,13 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         unchecked = [*self._group, *self._pool[: rule.known.scope.ends[0]]]
         if verdict == Verdict.FOUND:
             reason = "Other causes are not ruled out." if not self._find_all else "No item is left."
-        elif verdict == Verdict.NONE and belief.clearing and not unchecked:
-            confidence = min(confidence, 1 - belief.clearing.risk)
+        elif verdict == Verdict.NONE and not unchecked:
+            confidence = min(confidence, 1 - rule.clearing_risk())
             opening = "For the other items, this" if self._causes else "This"
-            reason = f"{opening} rules out {rule.rates.ruled_out}."
-            if belief.never_passed and not self._causes:
-                reason = "The test failed every time, with no items too, so check that it can pass."
+            reason = f"{opening} rules out {rule.ruled_out}."
+            if rule.never_passed:
+                opening = "After that, the" if self._causes else "The"
+                reason = f"{opening} test failed every time, with no items too, so check that it can pass."
             verdict = Verdict.FOUND if self._causes else verdict
         elif verdict == Verdict.NONE:
             verdict, confidence = Verdict.AMBIGUOUS, self.confidence
@@ -171,25 +180,26 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
 
     def _explore(self, open_keys: list[_Key]) -> _Key | None:
         """While the whole list looks clear, try parts of it too."""
-        if self._part or self._group or not self._inquiry.rule.looks_clear:
+        rule = self._inquiry.rule
+        if self._part or self._group or not rule.is_working_for_none or rule.never_passed:
             return None
         if not (part := self._explorer.next(sum(bool(key.part) for key in open_keys), self._rng)):
             return None
         return _Key(self._found, [], len(self._pool_for(self._found, [], part)), part)
 
     def _inquire(self, open_keys: list[_Key]) -> _Key:
-        subset: Members | int | None = None
-        if len(open_keys) >= _DYADIC_FROM or self._batch > _DYADIC_FROM:
-            rule = self._inquiry.rule
-            subset = rule.mixed.next(rule.known.belief, rule.known.scope.ends, self._rng)
-        if subset is None:
-            waiting = Counter(int(key.subset) for key in open_keys if self._is_chosen(key))
-            early = [(_Key(*key), answer) for key, answer in self._early() if answer is not None]
-            held = [(int(key.subset), answer) for key, answer in early if self._is_chosen(key)]
-            workers = Workers(0, (), waiting, held)
-            subset = self._inquiry.next(workers, self._rng).position
-        chosen = subset if isinstance(subset, int) else pack(subset)
-        return _Key(self._found, self._group, chosen, self._part)
+        rule, stage = self._inquiry.rule, (self._found, self._group)
+        many = len(open_keys) >= _DYADIC_FROM or self._batch > _DYADIC_FROM
+        if many and not rule.is_clearing(belief := rule.known.belief):
+            passed = bool(rule.at_ends()[0].passes)
+            subset = rule.mixed.next(belief, rule.known.scope.ends, passed, self._rng)
+            if subset is not None:
+                return _Key(*stage, subset if isinstance(subset, int) else pack(subset), self._part)
+        waiting = Counter(int(key.subset) for key in open_keys if self._is_chosen(key))
+        early = [(_Key(*key), answer) for key, answer in self._early() if answer is not None]
+        held = [(int(key.subset), answer) for key, answer in early if self._is_chosen(key)]
+        position, note = self._inquiry.next(Workers(0, (), waiting, held), self._rng)
+        return _Key(*stage, position, self._part, note.stored() if note else None)
 
     def _learn(self, key: Any, answer: bool | None) -> None:
         key = _Key(*key)
@@ -204,27 +214,29 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
                 self._inquiry.known.resurvey()
                 self._inquiry.reconsider()
         else:
-            self._inquiry.add(key.subset, answer)
-        if self._budget_spent():
-            self._inquiry.reconsider()
+            self._inquiry.add(key.subset, answer, Note(*key.note) if key.note else None)
 
     def _catch_up(self, key: _Key) -> None:
-        """A journal's later questions show where its earlier inquiries ended, under any rule."""
+        """While a journal is read, its later questions show where the earlier inquiries ended.
+
+        One that today's rule would not have ended stays open, and what followed it is passed over.
+        """
         stage = self._found, self._group
         if key.found and (key.found[:-1], key.found[-1][1:]) == stage:
-            if key.found[-1][0] not in self._pool:
-                self._leave_part()
-            self._close_inquiry(int(self._pool.searchsorted(key.found[-1][0])))
+            item = key.found[-1][0]
         elif key.group and (key.found, key.group[1:]) == stage:
-            if not key.part:
+            item = key.group[0]
+        else:
+            if self._part and not key.part and self._part_had_its_turn():
                 self._leave_part()
-            self._close_inquiry(len(self._pool) + int(self._pool.searchsorted(key.group[0])))
-        elif self._part and not key.part and self._part_had_its_turn():
-            self._leave_part()
+            return
+        named = self._inquiry.rule.named
+        if named and not self._finished and self._pool[named.candidate % len(self._pool)] == item:
+            self._close_inquiry()
 
     def _learn_of_part(self, part: str, answer: bool | None) -> None:
-        outcomes, ends = self._inquiry.rule.rates.outcomes, self._inquiry.known.scope.ends
-        if self._explorer.add(part, answer, outcomes.counts(ends[0]) + outcomes.counts(ends[1])):
+        ends = sum(self.at_ends(), Counts())
+        if self._explorer.add(part, answer, np.array([ends.failures, ends.passes])):
             self._explorer.stop()
             self._part = part
             self._begin([])
@@ -238,28 +250,29 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
             self._part, self._inquiry = "", self._of_whole_list
             self._pool = self._pool_for(self._found, [], "")
 
+    def _upheaval(self) -> str | None:
+        return None if self._finished else self._inquiry.rule.upheaval()
+
     def _decided(self) -> bool:
         return self._judge() != Verdict.UNDECIDED
 
     def _judge(self) -> Verdict:
-        if self._part and self._part_had_its_turn() and self._inquiry.rule.looks_clear:
+        if self._part and self._part_had_its_turn() and self._inquiry.rule.is_working_for_none:
             self._leave_part()
         if not self._finished and self._inquiry.verdict == Verdict.FOUND:
-            self._close_inquiry(self._inquiry.rule.finding.candidate)
+            self._close_inquiry()
         if len(self._group) >= _LARGEST_GROUP:
             return Verdict.AMBIGUOUS
         return Verdict.FOUND if self._finished else self._inquiry.verdict
 
-    def _close_inquiry(self, candidate: int) -> None:
+    def _close_inquiry(self) -> None:
         """Keep the item in every later test if it needs company; if not, the cause is whole."""
-        inquiry = self._inquiry
-        if inquiry.verdict == Verdict.FOUND and inquiry.rule.finding.candidate == candidate:
-            _, risk, without, with_it = inquiry.rule.finding
-        else:  # An earlier rule named it, or answers that were in flight have muddied it.
-            risk = 1 - inquiry.rule.confidence
-            without, with_it = inquiry.known.belief.tally.split(candidate)
+        rule = self._inquiry.rule
+        assert rule.named is not None
+        candidate, _, risk = rule.named
+        without, with_it = rule.split(candidate)
         group = [int(self._pool[candidate % len(self._pool)]), *self._group]
-        self._group_risk += risk
+        self._group_risk = max(self._group_risk, risk)
         if candidate >= len(self._pool):
             self._begin(group)
             return
@@ -269,13 +282,12 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         self._found, self._group_risk = [*self._found, group], 0.0
         self._finished = not self._find_all or not len(self._pool_for(self._found, [], ""))
         if not self._finished:
-            self._part = ""
+            self._part, self._purse = "", shares.Purse(shares.EVEN.naming)
             self._begin([])
 
     def _begin(self, group: list[int]) -> None:
         self._group, self._pool = group, self._pool_for(self._found, group, self._part)
-        allowed = shares.of_group_inquiry(len(group)) * (1 - self.confidence)
-        rule = ItemRule(len(self._pool), self._min_effect, 1 - allowed)
+        rule = ItemRule(len(self._pool), self._min_effect, self.confidence, self._purse)
         self._inquiry = Inquiry(rule)
         if not (group or self._part):
             self._of_whole_list = self._inquiry

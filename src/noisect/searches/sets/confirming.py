@@ -3,15 +3,19 @@
 Any kind of question and of answer will do. stats/bets.py says why the verdicts hold.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from noisect.stats import bets, shares
-from noisect.stats.rates import Floats
+from noisect.stats.rates import TINY, Floats
+
+Pair = tuple[int, int]  # (tails, heads)
+
+EVEN_CHANCE = 0.5
 
 
 class Purpose(StrEnum):
@@ -19,7 +23,7 @@ class Purpose(StrEnum):
 
     NAME = "name"  # to show that a suspect differs from its parent
     CLEAR = "clear"  # to show that the ends do not differ
-    ENDS = "ends"  # to compare the ends, with no bet
+    ENDS = "ends"  # to compare two questions, with no bet
 
 
 class Note(NamedTuple):
@@ -30,6 +34,14 @@ class Note(NamedTuple):
     heads: int
     toss: int = 0  # the number of the toss, from 1
     size: int = 1  # how many tests it decided
+    chance: float = EVEN_CHANCE  # of heads
+
+    @property
+    def pair(self) -> Pair:
+        return self.tails, self.heads
+
+    def stored(self) -> list[Any]:
+        return list(self[:-1] if self.chance == EVEN_CHANCE else self)
 
 
 class Request(NamedTuple):
@@ -56,61 +68,72 @@ class _Toss:
 
 
 class Confirmation:
-    """The tosses under way, and the wealth won so far for each claim."""
+    """The tosses under way, and the wealth won so far for each claim.
 
-    def __init__(self, split: shares.Split) -> None:
-        self._split = split
+    Several may draw on one `purse`, and then keep within one allowed error together.
+    """
+
+    def __init__(self, split: shares.Split, purse: shares.Purse | None = None) -> None:
+        self._split, self._purse = split, purse or shares.Purse(split.naming)
         self._tossed = 0
         self._open: dict[int, _Toss] = {}
-        self._ranks: dict[int, int] = {}  # of the suspects, in the order of their first bets
-        # Wealth by (tails, heads). A change stays ruled out once its bet has peaked high enough.
-        self._differs: dict[tuple[int, int], float] = {}
-        self._falls_short: dict[tuple[int, int], Floats] = {}
-        self._peaks: dict[tuple[int, int], Floats] = {}
+        self._balances: dict[Pair, float] = {}
+        # A change stays ruled out once its bet has peaked high enough.
+        self._falls_short: dict[Pair, Floats] = {}
+        self._peaks: dict[Pair, Floats] = {}
 
-    def toss(
-        self, purpose: Purpose, pair: tuple[int, int], size: int, rng: np.random.Generator
-    ) -> list[Request]:
-        """`size` tests of one of the pair (tails, heads)."""
+    def toss(self, kind: Note, rng: np.random.Generator) -> list[Request]:
+        """The tests of a new toss of this kind, all of one of its pair."""
         self._tossed += 1
-        return [Request(pair[rng.integers(2)], Note(purpose, *pair, self._tossed, size))] * size
+        side = kind.heads if rng.random() < kind.chance else kind.tails
+        return [Request(side, kind._replace(toss=self._tossed))] * kind.size
 
     def add(
         self, position: int, value: float | None, note: Note, bettor: Callable[[Note], Bettor]
-    ) -> bool:
-        """Take in one value or a skip, and say whether that settled a bet on its toss."""
+    ) -> float | None:
+        """Take in one value or a skip. If that settles a bet for naming, give its gain."""
         self._tossed = max(self._tossed, note.toss)
         if note.toss not in self._open:
             self._open[note.toss] = _Toss(bettor(note), position == note.heads)
-        toss, pair = self._open[note.toss], (note.tails, note.heads)
+        toss, pair = self._open[note.toss], note.pair
         toss.tests += 1
         if value is not None:
             toss.values.append(value)
         if toss.tests < note.size:
-            return False
+            return None
         del self._open[note.toss]
         if not toss.values:
-            return False
+            return None
         if note.purpose == Purpose.NAME:
-            self._ranks.setdefault(note.heads, len(self._ranks) + 1)
+            if pair not in self._balances:
+                self._purse.admit_suspect()
             gain = toss.bettor.differs(toss.values, toss.heads)
-            self._differs[pair] = self._differs.get(pair, 0) + gain
-        else:
-            gains = toss.bettor.falls_short(toss.values, toss.heads)
-            self._falls_short[pair] = wealths = self._falls_short.get(pair, 0) + gains
-            self._peaks[pair] = np.maximum(self._peaks.get(pair, 0), wealths)
-        return True
+            self._balances[pair] = self._purse.settle(self._balances.get(pair, 0), gain)
+            return gain
+        gains = toss.bettor.falls_short(toss.values, toss.heads)
+        self._falls_short[pair] = wealths = self._falls_short.get(pair, 0) + gains
+        self._peaks[pair] = np.maximum(self._peaks.get(pair, 0), wealths)
+        return None
 
-    def closest(self, suspect: int, parents: Iterable[int]) -> int:
-        """The parent that the suspect is least shown to differ from."""
-        return min(parents, key=lambda parent: self._differs.get((parent, suspect), 0))
+    def forfeit(self) -> None:
+        """Give up what the bets for naming have won, and keep their losses."""
+        self._balances = {pair: min(balance, 0) for pair, balance in self._balances.items()}
 
-    def naming_risk(self, suspect: int, parents: Iterable[int]) -> float:
-        """For a suspect that has been bet on. It must differ from each parent."""
-        wealth = min((self._differs.get((parent, suspect), 0) for parent in parents), default=0)
-        share = self._split.naming * shares.of_suspect(self._ranks[suspect])
-        return float(bets.risk(wealth, share))
+    def naming_risk(self, pairs: Sequence[Pair]) -> float:
+        """For a suspect that is named only if each of these pairs differs."""
+        purse, balances = self._purse, self._balances
+        money = (purse.money(balances[p]) if p in balances else purse.opening for p in pairs)
+        return 1 / max(min(money, default=0), TINY)
 
-    def clearing_risk(self, ends: tuple[int, int]) -> float:
+    def clearing_risk(self, ends: Pair) -> float:
         wealth = self._peaks[ends].min() if ends in self._peaks else 0
         return float(bets.risk(wealth, self._split.clearing))
+
+    def hardest_change(self, ends: Pair, allowed: float) -> tuple[int, float]:
+        """Of the changes not yet ruled out, the one with the least wealth, and what it lacks."""
+        needed = bets.wealth_needed(allowed * self._split.clearing)
+        if ends not in self._peaks:
+            return 0, needed
+        lacking = (needed - self._falls_short[ends]) * (self._peaks[ends] < needed)
+        change = int(lacking.argmax())
+        return change, float(lacking[change])

@@ -3,6 +3,7 @@
 A question is a set of candidates, named by a number, its *position*.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, Generic, Protocol, TypeVar
@@ -10,6 +11,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from noisect.searches.sets.confirming import Pair
 from noisect.searches.sets.evidence import Belief
 from noisect.searches.sets.suspects import Weights
 from noisect.stats.rates import Floats, Ints
@@ -39,26 +41,33 @@ class Answers(Protocol[AnyBelief]):
 
     def add(self, position: int, answer: Any, /) -> None: ...
 
-    def assess(
-        self, prior: Weights, ends: tuple[int, int], early: Iterable[tuple[int, Any]], /
-    ) -> AnyBelief: ...
+    def assess(self, prior: Weights, early: Iterable[tuple[int, Any]], /) -> AnyBelief: ...
 
 
-class Scope:
+class Scope(ABC):
     """What the skips so far leave to be asked. As it stands, that is everything."""
 
-    prior: Weights  # It decides.
-    hints: Weights | None = None  # They only steer.
-    ends: tuple[int, int]  # The testable questions with the fewest candidates, and the most.
+    prior: Weights  # It picks the suspect.
+    hints: Weights | None = None  # They only pick questions.
+    ends: Pair  # The testable questions with the fewest candidates, and the most.
+    has_skips = False
     blind = False  # Too little can be tested to compare anything.
+
+    @abstractmethod
+    def pairs(self, candidate: int) -> list[Pair]:
+        """The questions without and with a candidate that must differ if it is to be named."""
+
+    @abstractmethod
+    def suspect_of(self, pair: Pair) -> int:
+        """A candidate that sets the two apart."""
 
     def scout(self, waiting: Collection[int]) -> int | None:
         """A question to ask before any other, to learn what can be tested."""
         return None
 
-    def toward(self, end: int) -> int:
-        """An end, or the way to it while it is not known to be testable."""
-        return end
+    def untried(self, pair: Pair) -> int | None:
+        """While one of the two is not known to be testable, the question that finds out."""
+        return None
 
     def alternatives(self, positions: Ints) -> Ints:
         """Testable questions to try in place of these."""
@@ -95,11 +104,13 @@ class Knowledge(Generic[AnyBelief, AnyScope]):
 
     def belief_with(self, early: Iterable[tuple[int, Any]]) -> AnyBelief:
         """The belief if these answers, which came out of turn, were counted."""
-        return self._answers.assess(self.scope.prior, self.scope.ends, early)
+        return self._answers.assess(self.scope.prior, early)
 
     def add(self, position: int, answer: Any) -> bool:
         """Take in an answer or a skip, and say whether the scope may have changed."""
-        changed = answer is None or (bool(self.skipped) and position not in self._answers.answered)
+        changed = answer is None or (
+            position not in self._answers.answered and self.scope.has_skips
+        )
         if answer is None:
             self.skipped[position] += 1
         else:

@@ -1,5 +1,6 @@
 """Which question to ask next: the one that teaches most for its cost."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from noisect.searches.sets.confirming import Note, Pair, Request
 from noisect.searches.sets.evidence import Belief
 from noisect.searches.sets.information import Information
 from noisect.searches.sets.knowledge import Questions, Scope
@@ -29,18 +31,44 @@ class Workers:
     ready: Collection[int]
     waiting: Counter[int]  # the open questions
     held: list[tuple[int, Any]]  # the (position, answer) of those that came out of turn
+    # Where workers keep to their places: how many are being served at once, and are still to be.
+    round: tuple[int, int] = (1, 1)
+
+    def cost_between(self, pair: Pair) -> float:
+        return 0 if all(side in self.ready for side in pair) else self.switch_cost
+
+    def whole_rounds(self, tests: int) -> int:
+        """At least so many tests for one toss, such that it decides for all the workers of a round.
+
+        If each kept to one side of the coin, a faulty worker would look like a culprit.
+        """
+        workers, unserved = self.round
+        return unserved + workers * math.ceil(max(tests - unserved, 0) / workers)
 
 
 @dataclass
 class Course:
-    """A choice of question, to be asked `repeats` more times."""
+    """Tests to ask for, the last first. A `binding` course is one toss, and is never cut short."""
 
-    position: int
-    repeats: int = 1
+    requests: list[Request]
     chance_of_failure: float = 0.5
+    binding: bool = False
+
+    @classmethod
+    def of(cls, position: int, note: Note | None = None) -> "Course":
+        return cls([Request(position, note)])
 
     def surprised_by(self, failed: bool) -> bool:
         return (self.chance_of_failure if failed else 1 - self.chance_of_failure) < _SURPRISE
+
+    def suits(self, workers: Workers) -> bool:
+        """Whether it can go on with no switch. For a toss, that must not depend on the coin."""
+        if not self.requests:
+            return False
+        position, note = self.requests[-1]
+        if note and 0 < note.chance < 1 and note.toss:
+            return not workers.cost_between(note.pair) and workers.round == (1, 1)
+        return not workers.switch_cost or position in workers.ready
 
 
 def stride(gain: float, belief: Belief, workers: Workers) -> int:
@@ -53,9 +81,7 @@ def most_informative(
     belief: Belief, questions: Questions, scope: Scope, workers: Workers, rng: np.random.Generator
 ) -> Course:
     """Weigh each question at each number of repeats, by information / (switch + repeats)."""
-    suspects = belief.steering
-    if scope.hints and suspects is belief.suspects:
-        suspects = belief.under(scope.hints)
+    suspects = belief.under(scope.hints) if scope.hints else belief.suspects
     near = questions.around(suspects.quantiles(_QUANTILES))
     positions = np.concatenate([[*scope.ends, *workers.ready], *near])
     positions = np.unique(scope.alternatives(positions))
@@ -74,4 +100,4 @@ def most_informative(
     worth = (gains / (forecast.repeats + _THRIFT * workers.switch_cost * switches)).max(axis=1)
     best = int(np.argmax(worth * scope.chance_testable(positions)))
     repeats = stride(float(gains[best, 0]) / doubt, belief, workers)
-    return Course(int(positions[best]), repeats, float(chances[best, 1]))
+    return Course([Request(int(positions[best]))] * max(repeats, 1), float(chances[best, 1]))

@@ -4,10 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from noisect.stats.rates import TINY, Floats, Ints
+from noisect.stats.rates import Floats, Ints
 
-# The prior odds of no culprit. They also bound how often one is named when there is none.
-_NOBODY_ODDS = 1.5
+_NOBODY_ODDS = 0.7  # the prior odds of no culprit
 _LOG_FLOOR = -200  # It keeps later products clear of subnormal numbers, which are slow.
 
 
@@ -64,13 +63,6 @@ class Suspects:
     def chance_of(self, candidate: int) -> float:
         cell = self.edges.searchsorted(candidate, side="right") - 1
         return float(self._density[cell] * self._weights.each[candidate])
-
-    def with_even_odds(self, candidate: int) -> "Suspects":
-        """The same belief about the rest, with this candidate's cell at least as likely as they."""
-        cell = self.edges.searchsorted(candidate, side="right") - 1
-        logs = np.log(self._density * _NOBODY_ODDS / self.nobody)
-        logs[cell] += max(np.log(max(1 - self.mass[cell], TINY) / self.mass[cell]), 0)
-        return Suspects(self.edges, logs, self._weights)
 
     def probabilities(self) -> Floats:
         """One probability a candidate. Unlike the rest, this takes time in their number."""

@@ -1,11 +1,13 @@
 """A bisection in one checkout: its range, its answers, and the search that they rebuild."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from random import Random
+from typing import Any
 
 from noisect.errors import InputError
 from noisect.probes.git.checkout.trees import git_bisect_home, position
@@ -13,10 +15,14 @@ from noisect.probes.git.checkout.visiting import BISECTION_RECORD, Visitor
 from noisect.probes.git.history import CommitRange, load_range
 from noisect.probes.git.repository import Repository
 from noisect.running.descriptions import ChangeDescription, Json
-from noisect.running.journal import Journal, Record
+from noisect.running.journal import Journal
+from noisect.running.records import Record
+from noisect.searches.base import Question
 from noisect.searches.change.search import ChangeSearch
 from noisect.searches.change.skips import TRIES_IF_ERRATIC
-from noisect.workflows.git.state import UNTESTABLE, Answer, State, Undoable
+from noisect.searches.sets.confirming import Note
+from noisect.workflows.git.draws import Draw
+from noisect.workflows.git.state import UNTESTABLE, Run, State, Undoable
 from noisect.workflows.lineage import Lineage
 
 
@@ -43,12 +49,20 @@ def mark_ends(state: State, new: bool, commits: Sequence[str]) -> None:
 
 
 class SavedBisection:
-    """A bisection that can only be read. `notes` are its journal's."""
+    """A bisection that can only be read. `notes` are its journal's.
+
+    The keys of `records` are commits, and `draws` has those that noisect drew, by question.
+    """
 
     def __init__(
         self, repo: Repository, state: State, seed: int, records: list[Record], notes: Json
     ) -> None:
-        self.repo, self.state, self.records, self.notes = repo, state, records, notes
+        self.repo, self.state, self.notes = repo, state, notes
+        self.draws = {r.question: draw for r in records if (draw := Draw.of_key(r.key))}
+        self.records = [
+            r._replace(key=self.draws[r.question].commit) if r.question in self.draws else r
+            for r in records
+        ]
         self._seed = seed
 
     @property
@@ -84,6 +98,13 @@ class SavedBisection:
         untestable = self.untestable()
         return [commit for commit in left.elements() if commit not in untestable]
 
+    def undone_draws(self) -> list[Draw]:
+        """Each stays until it is answered: to pass one over would be to pick the coin's side."""
+        if not self.state.drawn:
+            return []
+        answered, untestable = set(self.draws.values()), self.untestable()
+        return [d for d in self.state.drawn if d not in answered and d.commit not in untestable]
+
     def search(self, runs: Sequence[Record]) -> ChangeSearch[str]:
         """A search that knows which commits were given up, and has had these runs."""
         search = ChangeDescription(
@@ -95,8 +116,27 @@ class SavedBisection:
         given_up = sorted(self.untestable().intersection(self.span.commits))
         skips = [commit for commit in given_up for _ in range(TRIES_IF_ERRATIC)]
         search.restore(((n, commit, None) for n, commit in enumerate(skips)), tested=False)
-        search.restore((n, run.key, run.answer) for n, run in enumerate(runs, len(skips)))
+        positions = {search.version_of(at): at for at in range(len(self.span.commits))}
+        # Failures often come back first, so drawn runs count in the order of their drawing.
+        drawn = [run for run in runs if run.question in self.draws]
+        in_order = iter(sorted(drawn, key=lambda run: self.draws[run.question].number))
+        ordered = (next(in_order) if run.question in self.draws else run for run in runs)
+        search.restore(
+            run._replace(question=n, key=self._key(run, positions)).told
+            for n, run in enumerate(ordered, len(skips))
+        )
         return search
+
+    def _key(self, run: Record, positions: Mapping[str, int]) -> Any:
+        draw = self.draws.get(run.question)
+        if draw is None or not {draw.tails, draw.heads} <= positions.keys():
+            return run.key
+        pair = positions[draw.tails], positions[draw.heads]
+        return [
+            run.key,
+            [draw.purpose, *pair, draw.number, 1, draw.chance],
+            [0, len(positions) - 1],
+        ]
 
 
 class Bisection(SavedBisection):
@@ -105,6 +145,7 @@ class Bisection(SavedBisection):
     def __init__(self, repo: Repository, state: State, journal: Journal) -> None:
         super().__init__(repo, state, journal.seed, journal.records(), journal.notes())
         self.journal = journal
+        self._drawn = max((d.number for d in (*self.draws.values(), *state.drawn)), default=0)
 
     @cached_property
     def visitor(self) -> Visitor:
@@ -122,22 +163,51 @@ class Bisection(SavedBisection):
         state = self.state
         return Undoable(verb, len(self.records), state.bad, state.good, state.terms, state.command)
 
-    def take(self, step: Undoable, answers: Iterable[tuple[str, Answer]] = ()) -> None:
+    def take(self, step: Undoable, runs: Iterable[Run] = ()) -> None:
         self.state.steps.append(step)
         self.state.save(self.repo)
-        self.add(answers)
+        self.add(self.matched(runs))
+
+    def draw_of(self, search: ChangeSearch[str], question: Question[str]) -> Draw | None:
+        """The draw behind a new question, if it has one."""
+        if not isinstance(question.key, list):
+            return None
+        note = Note(*question.key[1])
+        tails, heads = map(search.version_of, note.pair)
+        self._drawn += 1
+        return Draw(question.subject, note.purpose, tails, heads, self._drawn, note.chance)
+
+    def hand_out(self, search: ChangeSearch[str], questions: Iterable[Question[str]]) -> None:
+        """Keep these questions' draws until their answers come."""
+        if new := [draw for question in questions if (draw := self.draw_of(search, question))]:
+            self.state.drawn = self.undone_draws() + new
+            self.state.save(self.repo)
+
+    def matched(self, runs: Iterable[Run]) -> list[Run]:
+        """The runs, each with a draw that waits for its commit. Which one is left to chance, since
+        the order in which answers come back may depend on what they say.
+        """
+        undone, waiting = self.undone_draws(), defaultdict(list)
+        for draw in Random(self._seed + len(self.records)).sample(undone, len(undone)):
+            waiting[draw.commit].append(draw)
+        return [
+            run._replace(draw=waiting[run.commit].pop())
+            if waiting[run.commit] and not run.draw and run.answer != UNTESTABLE
+            else run
+            for run in runs
+        ]
 
     def add(
-        self,
-        answers: Iterable[tuple[str, Answer]],
-        seconds: float | None = None,
-        output: Path | None = None,
+        self, runs: Iterable[Run], seconds: float | None = None, output: Path | None = None
     ) -> None:
         log = str(output.relative_to(self.journal.directory)) if output else None
-        numbered = enumerate(answers, len(self.records))
-        records = [Record(n, commit, answer, seconds, log) for n, (commit, answer) in numbered]
-        self.journal.extend(records)
+        numbered = dict(enumerate(runs, len(self.records)))
+        records = [Record(n, r.commit, r.answer, seconds, log, r.ways) for n, r in numbered.items()]
+        draws = {number: run.draw for number, run in numbered.items() if run.draw}
+        self.journal.extend([r._replace(key=draws.get(r.question, r.key)) for r in records])
         self.records += records
+        self.draws |= draws
+        self._drawn = max([self._drawn, *(draw.number for draw in draws.values())])
 
     def undo(self) -> tuple[str, int]:
         """Take back the last step. Gives its verb, and how many answers went with it."""
@@ -147,10 +217,13 @@ class Bisection(SavedBisection):
         verb, kept, state.bad, state.good, state.terms, state.command = state.steps.pop()
         if kept < state.handed_out_at:
             state.handed_out = []
+        if not state.handed_out:
+            state.drawn = []
         self.journal.retract(kept)
         state.save(self.repo)
         lost = len(self.records) - kept
         del self.records[kept:]
+        self.draws = {question: draw for question, draw in self.draws.items() if question < kept}
         return verb, lost
 
 

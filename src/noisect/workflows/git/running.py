@@ -12,10 +12,11 @@ from noisect.probes.git.staleness import checkout_environment
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.readers.readings import Reading
 from noisect.report.progress import progress_for, say
-from noisect.running.journal import Record
 from noisect.running.loop import Trial, run
-from noisect.searches.base import Question
+from noisect.searches.base import Question, Stop
+from noisect.searches.change.results import ChangeResult
 from noisect.workflows.git.bisection import Bisection
+from noisect.workflows.git.draws import Draw
 from noisect.workflows.git.standing import (
     Standing,
     go_to,
@@ -23,6 +24,7 @@ from noisect.workflows.git.standing import (
     require_no_git_bisect,
     telling_log,
 )
+from noisect.workflows.git.state import Run
 from noisect.workflows.idle import IdleWatch
 from noisect.workflows.leftovers import cleared, note_pointed_to
 from noisect.workflows.pruning import LogPruner
@@ -49,11 +51,16 @@ def run_command(
         runner = CommandRunner(journal.directory, journal.outputs, timeout=timeout)
         try:
             test = _Tester(bisection, runner, command)
-            for commit in bisection.outstanding():
-                test(commit)
             standing = Standing(bisection)
-            if not standing.decided:
-                _search(standing, test, bisection.evidence(), limits)
+            if not standing.decided and standing.owed:
+                for commit in standing.owed:
+                    test.record(commit, test(commit), None)
+                standing = Standing(bisection)
+            state.drawn = []
+            state.save(bisection.repo)
+            result = (
+                standing.result if standing.decided else _search(bisection, standing, test, limits)
+            )
         except SetupError as error:
             raise SetupError(f"{error}\n`git noisect undo` takes back these runs.") from None
         except KeyboardInterrupt as interruption:
@@ -62,28 +69,36 @@ def run_command(
         finally:
             runner.stop()
     standing = Standing(bisection)
+    if result.stopped == Stop.ENVIRONMENT:
+        standing.result, standing.doubt = (
+            result,
+            f"{result.reason} Put that right, and run it again.",
+        )
     note_pointed_to(journal, telling_log(bisection, standing))
     return standing
 
 
 def _search(
-    standing: Standing, test: "_Tester", earlier: list[Record], limits: dict[str, Any]
-) -> None:
+    bisection: Bisection, standing: Standing, test: "_Tester", limits: dict[str, Any]
+) -> ChangeResult[str]:
     search = standing.search
     watch, idle = ChangeWatch(search, None, jobs=1), IdleWatch([])
-    watch.take_up(earlier)
+    watch.take_up(bisection.evidence())
     with progress_for(standing.report, search.tests) as progress:
 
         def on_answer(question: Question[str], trial: Trial) -> None:
+            test.record(question.subject, trial, bisection.draw_of(search, question))
             progress.count_test()
             watch.see(trial)
             idle.see(question.subject, trial)
 
-        watch.conclude(run(search, test, on_answer=on_answer, **limits).verdict)
+        result = run(search, test, on_answer=on_answer, **limits)
+        watch.conclude(result.verdict)
+    return result
 
 
 class _Tester:
-    """Tests a commit, and records the answer unless the user was at work meanwhile."""
+    """Tests a commit, and gives no answer if the user was at work meanwhile."""
 
     def __init__(self, bisection: Bisection, runner: CommandRunner, command: Sequence[str]) -> None:
         self._bisection, self._runner, self._command = bisection, runner, command
@@ -103,11 +118,14 @@ class _Tester:
             if watch:
                 watch.moved_to(commit)
             bisection.repo.cwd.mkdir(parents=True, exist_ok=True)
-        trial = Reading().trial(self._runner.execute(self._command, **self._where))
+        trial = Reading().with_ways().trial(self._runner.execute(self._command, **self._where))
         if watch:
             watch.review("test", partial(self._runner.execute, self._command, **self._where))
         else:
             require_no_git_bisect(bisection)  # It would have moved BISECT_HEAD under the test.
-        bisection.add([(commit, trial.answer)], trial.seconds, trial.output)
-        self._pruner.recorded(commit, trial)
         return trial
+
+    def record(self, commit: str, trial: Trial, draw: Draw | None) -> None:
+        runs = self._bisection.matched([Run(commit, trial.answer, draw, trial.ways)])
+        self._bisection.add(runs, trial.seconds, trial.output)
+        self._pruner.recorded(commit, trial)

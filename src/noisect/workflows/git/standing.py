@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections import Counter
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -35,6 +36,8 @@ class Standing:
         self._bisection = bisection
         self.search = bisection.search(bisection.evidence())
         self.outstanding = bisection.outstanding()
+        drawn = [draw.commit for draw in bisection.undone_draws()]
+        self.owed = [*self.outstanding, *(Counter(drawn) - Counter(self.outstanding)).elements()]
         command = shlex.join(bisection.state.command) or "by hand"
         self.report = ChangeReport(self.search, bisection.lineage.caption, command, "commit")
         self.result = self.search.result
@@ -78,14 +81,16 @@ class Standing:
             )
         return None
 
-    def to_try(self, count: int) -> list[str]:
-        """Runs still owed come first. A commit that is listed twice is to be tested twice."""
-        if self.decided:
-            return []
-        owed = self.outstanding[:count]
-        commits = owed + [question.subject for question in self.search.ask(count)][len(owed) :]
-        # With only failures on record, the old end is where a pass is likeliest.
-        return commits or self._bisection.span.commits[:1]
+
+def to_try(bisection: Bisection, standing: Standing, count: int) -> list[str]:
+    """Runs still owed come first. A commit that is listed twice is to be tested twice."""
+    if standing.decided:
+        return []
+    owed = standing.owed[:count]
+    questions = standing.search.ask(count)[len(owed) :]
+    bisection.hand_out(standing.search, questions)
+    # With only failures on record, the old end is where a pass is likeliest.
+    return owed + [question.subject for question in questions] or bisection.span.commits[:1]
 
 
 def tell(bisection: Bisection, standing: Standing) -> None:
@@ -171,7 +176,7 @@ def advance(bisection: Bisection) -> str | None:
     if bisection.git_bisect_runs:
         say(GIT_BISECT_RUNS)
         return None
-    (commit,) = standing.to_try(1)
+    (commit,) = to_try(bisection, standing, 1)
     go_to(bisection, commit)
     again = " again" if bisection.records and bisection.records[-1].key == commit else ""
     say(f"Test{again}: {commit[:9]} {bisection.repo.describe(commit).subject}")

@@ -3,16 +3,26 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from noisect.errors import InputError, NoisectError
 from noisect.probes.git.repository import Repository
+from noisect.workflows.git.draws import Draw
 
 FORMAT = 1
 MOST_RUNS = 10_000  # in one list or one mark
 UNTESTABLE = "untestable"  # The answer of a `skip`, which holds until the commit is answered.
 
 Answer = bool | str | None
+
+
+class Run(NamedTuple):
+    """An answer to record. If it has no `draw`, it may answer one that is waiting."""
+
+    commit: str
+    answer: Answer
+    draw: Draw | None = None
+    ways: tuple[Any, ...] = ()
 
 
 class Undoable(NamedTuple):
@@ -42,6 +52,7 @@ class State:
     command: list[str] = field(default_factory=list)  # what `run` ran
     handed_out: list[str] = field(default_factory=list)  # by `next`
     handed_out_at: int = 0  # the number of answers at that time
+    drawn: list[Draw] = field(default_factory=list)  # the latest, answered or not
     steps: list[Undoable] = field(default_factory=list)
 
     @property
@@ -78,7 +89,8 @@ class State:
             if (version := saved.pop("format")) != FORMAT:
                 raise ValueError(f"it has format {version}, and this noisect reads {FORMAT}")
             steps = [Undoable(*step) for step in saved.pop("steps")]
-            return cls(**saved, steps=steps)
+            drawn = [Draw(*draw) for draw in saved.pop("drawn", ())]
+            return cls(**saved, drawn=drawn, steps=steps)
         except (ValueError, TypeError, KeyError) as error:
             raise NoisectError(
                 f"Cannot read {file} ({error}). Delete it, check out your branch, and start again."

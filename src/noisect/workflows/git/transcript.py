@@ -1,15 +1,18 @@
 """A bisection as a log of commands, and reading one back, ours or git's."""
 
+import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from noisect.errors import InputError
+from noisect.searches.change.symptom import Way
 from noisect.workflows.git.bisection import Bisection
-from noisect.workflows.git.state import MOST_RUNS, UNTESTABLE
+from noisect.workflows.git.draws import Draw
+from noisect.workflows.git.state import MOST_RUNS, UNTESTABLE, Run
 
 _COMMAND = re.compile(r"git[ -](?:bisect|noisect)\s+(\S.*)", re.IGNORECASE)
 _NAMED_END = re.compile(r"# \S+: \[([0-9a-f]{40,64})\]")
@@ -36,15 +39,33 @@ def written(bisection: Bisection) -> Iterator[str]:
     yield f"git noisect start {shlex.join(start)}"
     if state.good and not state.bad:
         yield f"git noisect {state.term(False)} {' '.join(state.good)}"
-    for (commit, answer), alike in groupby(bisection.records, lambda r: (r.key, r.answer)):
+    runs = (
+        Run(r.key, r.answer, bisection.draws.get(r.question), r.ways) for r in bisection.records
+    )
+    for (commit, answer, draw, ways), alike in groupby(runs):
         times = len(list(alike))
         if isinstance(answer, bool):
+            more = f" --drawn {draw.as_word()}" if draw else ""
+            more += f" --ways {shlex.quote(json.dumps(ways))}" if ways else ""
             for batch in range(times, 0, -MOST_RUNS):
                 repeat = f" --times {min(batch, MOST_RUNS)}" if batch > 1 else ""
-                yield f"git noisect {state.term(answer)}{repeat} {commit}"
+                yield f"git noisect {state.term(answer)}{repeat}{more} {commit}"
         else:
             once = "" if answer == UNTESTABLE else " --once"
             yield from [f"git noisect skip{once} {commit}"] * times
+
+
+def runs_marked(
+    commits: Sequence[str], new: bool, times: int, drawn: str | None, ways: str | None
+) -> list[Run]:
+    """The runs of one `good` or `bad`. `drawn` and `ways` are as `written` gives them."""
+    if drawn and len(commits) * times > 1:
+        raise InputError("--drawn stands for one run. Give the others on a line of their own.")
+    try:
+        how = tuple(Way(*map(str, way)) for way in json.loads(ways)) if ways and new else ()
+    except (ValueError, TypeError, RecursionError):
+        raise InputError("--ways is not what `git noisect log` writes. Leave it out.") from None
+    return [Run(c, new, Draw.of_word(c, drawn) if drawn else None, how) for c in commits] * times
 
 
 def read(text: str) -> list[Line]:

@@ -20,9 +20,10 @@ from noisect.workflows.git.standing import (
     mention_edits,
     print_json,
     require_no_git_bisect,
+    to_try,
 )
-from noisect.workflows.git.state import UNTESTABLE, Answer, State
-from noisect.workflows.git.transcript import Line
+from noisect.workflows.git.state import UNTESTABLE, Run, State
+from noisect.workflows.git.transcript import Line, runs_marked
 
 
 def new_state(
@@ -88,7 +89,7 @@ def _current(bisection: Bisection) -> str:
     return POINTER if bisection.state.no_checkout and bisection.state.has_range else "HEAD"
 
 
-def mark(bisection: Bisection, term: str, revisions: Sequence[str], times: int) -> None:
+def mark(bisection: Bisection, term: str, revisions: Sequence[str], **how: Any) -> None:
     step = bisection.step(term)
     new = bisection.state.is_new(term)
     revisions = revisions or [_current(bisection)]
@@ -103,7 +104,10 @@ def mark(bisection: Bisection, term: str, revisions: Sequence[str], times: int) 
                 "`git noisect next` names one that is. To widen the range and keep the answers, "
                 "save `git noisect log`, edit its first line, and replay it."
             )
-        bisection.take(step, [(commit, new) for commit in commits] * times)
+        undone = bisection.undone_draws()
+        bisection.take(step, runs_marked(commits, new, **how))
+        if undone and undone == bisection.undone_draws():
+            say("That only steers the search. A verdict rests on the runs that noisect asks for.")
     else:
         mark_ends(bisection.state, new, commits)
         _announce(bisection)
@@ -113,9 +117,9 @@ def mark(bisection: Bisection, term: str, revisions: Sequence[str], times: int) 
 
 def _skips(
     repo: Repository, resolve: Callable[[str], str], revisions: Sequence[str], once: bool
-) -> list[tuple[str, Answer]]:
+) -> list[Run]:
     commits = (commit for revision in revisions for commit in commits_in(repo, revision, resolve))
-    return [(commit, None if once else UNTESTABLE) for commit in commits]
+    return [Run(commit, None if once else UNTESTABLE) for commit in commits]
 
 
 def skip(bisection: Bisection, revisions: Sequence[str], once: bool) -> None:
@@ -126,7 +130,7 @@ def skip(bisection: Bisection, revisions: Sequence[str], once: bool) -> None:
         once,
     )
     bisection.take(bisection.step("skip"), skips)
-    untestable = bisection.untestable().intersection(commit for commit, _ in skips)
+    untestable = bisection.untestable().intersection(run.commit for run in skips)
     if aside := sum(r.key in untestable and isinstance(r.answer, bool) for r in bisection.records):
         say(f"This sets aside {counted(aside, 'answer')}. For one broken run, use `skip --once`.")
     advance(bisection)
@@ -137,7 +141,7 @@ def replay(
 ) -> None:
     """The whole log is read before the bisection under way is touched."""
     state, seed = State(), None
-    answers: list[tuple[str, Answer]] = []
+    answers: list[Run] = []
     resolve = resolver(repo, (word for line in lines for word in line.arguments))
     for line in lines:
         try:
@@ -155,7 +159,8 @@ def replay(
             else:
                 new, commits = state.is_new(line.verb), list(map(resolve, given["revisions"]))
                 if state.has_range:
-                    answers += [(commit, new) for commit in commits] * given["times"]
+                    del given["revisions"]
+                    answers += runs_marked(commits, new, **given)
                 else:
                     mark_ends(state, new, commits)
         except NoisectError as error:
@@ -165,7 +170,9 @@ def replay(
         _announce(bisection)
         if state.has_range:
             inside = set(bisection.span.commits)
-            if strays := sum(c not in inside and isinstance(a, bool) for c, a in answers):
+            if strays := sum(
+                r.commit not in inside and isinstance(r.answer, bool) for r in answers
+            ):
                 say(f"Not counted: {counted(strays, 'answer')} from outside the range.")
         advance(bisection)
 
@@ -208,7 +215,7 @@ def next_runs(bisection: Bisection, count: int | None, json: bool, forget: bool)
     bisection.require_range()
     state = bisection.state
     if forget:
-        state.handed_out = []
+        state.handed_out, state.drawn = [], []
         state.save(bisection.repo)
     if count is None and not json:
         require_no_git_bisect(bisection)
@@ -216,7 +223,7 @@ def next_runs(bisection: Bisection, count: int | None, json: bool, forget: bool)
             print(commit, flush=True)
         return
     standing = Standing(bisection)
-    commits = standing.to_try(count or 1)
+    commits = to_try(bisection, standing, count or 1)
     state.handed_out = max(commits, standing.outstanding, key=len)
     state.handed_out_at = len(bisection.records)
     state.save(bisection.repo)
