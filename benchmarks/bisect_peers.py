@@ -15,6 +15,7 @@ from noisect.channels import Discrete
 
 FLAKY = [(0, 0.3), (0, 0.1), (0.05, 0.3), (0.2, 0.8)]
 GIVE_UP, SWITCH_COST = 20_000, 20
+KEPT = 4  # builds, as `noisect bisect` keeps for one job
 OTHERS = [
     Flake(0, 1),
     Flake(0, 0.02, 200),
@@ -38,9 +39,9 @@ def bayesect(size, probe, give_up=GIVE_UP):
 
 
 def peer(flake, seed):
-    culprit, probe = flake.plant(seed)
+    guilty, probe = flake.plant(seed)
     named, tests, switches = bayesect(flake.size, probe)
-    return Run(named != culprit, tests, int(switches))
+    return Run(named not in guilty, tests, int(switches))
 
 
 def main():
@@ -58,26 +59,28 @@ def main():
         return f"{run.tests + switch_cost * run.switches:,.1f} ({run.wrong:.1%})"
 
     names = ["noisect", "git-bayesect", "Ratio"]
-    dear = [f"{name}, a switch costing {SWITCH_COST}" for name in names]
-    print_header("Rates", "Commits", "Floor", *names, *dear, "Strict", "Strict / default")
+    dear = ["noisect, one build", "git-bayesect", "Ratio", f"noisect, {KEPT} builds", "Ratio"]
+    print_header("Rates", "Commits", "Floor", *names, *dear)
     ratios = []
     for flake in [*(Flake(*rates) for rates in FLAKY), *OTHERS]:
-        ours, theirs = means(search, flake), means(peer, flake)
-        thrifty = means(search, flake, 0.4, switch_cost=SWITCH_COST)
-        strict = means(search, flake, 0.2, strict=True)
-        costs = [run.tests + SWITCH_COST * run.switches for run in (theirs, thrifty)]
-        ratios.append((theirs.tests / ours.tests, costs[0] / costs[1]))
+        share = 1 if flake.size == 1024 and (flake.before, flake.after) in FLAKY else 0.5
+        ours, theirs = means(search, flake, share), means(peer, flake, share)
+        one, kept = (
+            means(search, flake, 0.4, switch_cost=SWITCH_COST, kept=builds) for builds in (1, KEPT)
+        )
+        costs = [run.tests + SWITCH_COST * run.switches for run in (theirs, one, kept)]
+        ratios.append((theirs.tests / ours.tests, costs[0] / costs[1], costs[0] / costs[2]))
         channel = Discrete(*([1 - rate, rate] for rate in (flake.before, flake.after)))
         print_row(
             f"{flake.before}, {flake.after}",
             f"{flake.size:,}",
             f"{np.log2(flake.size) / channel.capacity:,.0f}",
             *(cell(ours), cell(theirs), f"{ratios[-1][0]:.2f}"),
-            *(cell(thrifty, SWITCH_COST), cell(theirs, SWITCH_COST), f"{ratios[-1][1]:.2f}"),
-            *(cell(strict), f"{strict.tests / ours.tests:.2f}"),
+            *(cell(one, SWITCH_COST), cell(theirs, SWITCH_COST), f"{ratios[-1][1]:.2f}"),
+            *(cell(kept, SWITCH_COST), f"{ratios[-1][2]:.2f}"),
         )
-    free, costly = (geometric_mean(column) for column in zip(*ratios[:4], strict=True))
-    print(f"\nGeometric means of the first four ratios: {free:.2f} and {costly:.2f}.")
+    columns = (f"{geometric_mean(column):.2f}" for column in zip(*ratios[:4], strict=True))
+    print(f"\nGeometric means of the first four rows' ratios: {', '.join(columns)}.")
     one, eight = (means(search, Flake(0, 0.25), workers=workers) for workers in (1, 8))
     print(
         f"At rates 0 and 0.25, one worker takes {one.rounds:.1f} rounds and eight take "

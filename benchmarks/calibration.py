@@ -40,10 +40,9 @@ def main():
     parser.add_argument("--seed", type=int, default=1_000_000)
     parser.add_argument("--switch-cost", type=float, default=0)
     parser.add_argument("--workers", type=int, default=1)
-    parser.add_argument("--strict", action="store_true")
     parser.add_argument("--quick", action="store_true", help="only the cells nearest to the bound")
     options = parser.parse_args()
-    settings = {name: vars(options)[name] for name in ("switch_cost", "workers", "strict")}
+    settings = {name: vars(options)[name] for name in ("switch_cost", "workers")}
     rates, places = [*RATES, *((rate, rate) for rate in EQUAL_RATES)], PLACES
     if options.quick:
         rates, places = [(0.1, 0.3), (0.2, 0.8), (0.5, 0.67), (0.5, 0.5)], PLACES[1:3]

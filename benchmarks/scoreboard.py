@@ -15,7 +15,7 @@ OPENING = """# Benchmarks
 `make bench ONLY=roots` runs one benchmark. `DATA=FOLDER` gives the real series, without which the
 sections that need them are left as they are: `rebench.csv` from ReBenchDB (MIT) and
 `azure_long.csv` from the Azure Public Dataset (CC BY 4.0), each with the columns series, time and
-value.
+value; and `busy_machine.csv`, our own timings of a loaded machine, one a line.
 
 These figures are from two shared cores of an AMD EPYC, with Python 3.11. Searches run at 95%
 confidence. The seeds are not those used for tuning, but most of the settings are, except where a
@@ -39,11 +39,21 @@ SECTIONS = [
     Section(
         "A flaky commit, beside git-bayesect",
         "bisect_peers --runs 500",
-        "Mean tests (wrong verdicts), and the same with each switch of commit counted as 20 "
-        "tests. The floor is log2(commits) / capacity. Columns with a switch cost have 200 "
-        "runs, and strict ones 100. With free switching we lose where the test was flaky "
-        "before: that is where git-bayesect is wrong more often than it claims. The rows for "
-        "0.02 were not tuned on.",
+        "Mean tests (wrong verdicts). The floor is log2(commits) / capacity. With free switching "
+        "we lose: git-bayesect stops on its model's word, and we go on to prove the verdict and to "
+        "check both ends. From the seventh column on, each switch of commit counts as 20 tests, "
+        "and noisect has 200 runs. git-bayesect has one checkout. Only the first four rows were "
+        "tuned on.",
+    ),
+    Section(
+        "Real machines and histories",
+        "real_histories --data FOLDER",
+        "Wrong verdicts, searches still open after 3,800 tests, and (mean tests), in 200 runs a "
+        "cell. Unless a row says otherwise, there are 256 commits and the culprit takes the rate "
+        "from 0 to 0.2. A dear switch costs 20 tests, and each worker then keeps to its commit if "
+        "it can. A search with no culprit is cut off at 1,500 tests. Bursts fail 50% of about 20 "
+        "tests, between about 200 that fail 2%. Own rates are 0.2 times a lognormal of 0.8, and "
+        "only the first of those commits is right to name. The last four rows were not tuned on.",
     ),
     Section(
         "A flaky commit: errors",
@@ -55,7 +65,6 @@ SECTIONS = [
         "Errors with a switch cost", "calibration --quick --runs 200 --switch-cost 20", HARD_CELLS
     ),
     Section("Errors with 8 workers", "calibration --quick --runs 200 --workers 8", HARD_CELLS),
-    Section("Errors of the strict rule", "calibration --quick --runs 200 --strict", HARD_CELLS),
     Section(
         "Many workers",
         "many_workers --runs 40",
@@ -124,7 +133,7 @@ def write_page(figures):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="the benchmarks to run, such as roots")
-    parser.add_argument("--data", help="the folder of rebench.csv and azure_long.csv")
+    parser.add_argument("--data", help="the folder of the real series")
     options = parser.parse_args()
     figures, failed = figures_on_page(), []
     for section in SECTIONS:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -43,6 +44,33 @@ def test_build_match_and_hints(bisect, tmp_path):
 def test_values(bisect, options):
     done = bisect("--values", "values", *options, "--", "test", "{}", "-lt", "7")
     assert done.stdout.startswith("Found: this value made the test fail more often.\n\n    7\n")
+
+
+CHECK = """import os, sys
+if 1 <= int(sys.argv[1]) <= 8: import helper_that_moved
+assert int(sys.argv[1]) < 10, f"order {os.getpid()} was lost"
+"""
+
+
+def test_it_learns_the_symptom_and_keeps_it_over_a_resume(bisect, tmp_path):
+    (tmp_path / "check.py").write_text(CHECK)
+    search = ["--values", "values", "--", sys.executable, "-S", "check.py", "{}"]
+    assert bisect("--budget=8", *search).returncode == 3
+    done = bisect(*search)
+    assert "Resuming" in done.stderr
+    assert done.stdout.startswith("Found: this value made the test fail more often.\n\n    10\n")
+    assert re.search("Symptom: +AssertionError: order … was lost\n", done.stdout)
+    assert re.search("Not counted: +ModuleNotFoundError", done.stdout)
+
+
+def test_a_changed_environment_stops_it_and_it_goes_on_later(bisect, tmp_path):
+    test = 'echo >>runs; [ -e mended -o $(wc -l <runs) -lt 10 ] && [ "$0" -lt 7 ]'
+    search = ["--values", "values", "--", "sh", "-c", test, "{}"]
+    stopped = bisect("--confidence=0.9999", *search)
+    assert (stopped.returncode, "The environment changed" in stopped.stdout) == (3, True)
+    (tmp_path / "mended").touch()
+    done = bisect(*search)
+    assert ("Resuming" in done.stderr, "\n    7\n" in done.stdout) == (True, True)
 
 
 def test_a_measured_step_in_words(bisect):

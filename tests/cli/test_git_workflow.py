@@ -132,6 +132,15 @@ def test_a_log_carries_the_draws_that_a_verdict_rests_on(repo):
     assert "--drawn" in verb("replay", "-", feed=log.replace("name:", "mane:"), code=2).stderr
 
 
+def test_run_learns_the_symptom_and_its_log_keeps_it(repo):
+    start()
+    test = "case $(cat version) in [1-4]) echo no helper; false;; [7-8]) echo lost; false;; esac"
+    found = json.loads(verb("run", "--json", "sh", "-c", test).stdout)
+    assert (found["culprit"], found["symptom"]) == (repo.commits[7], ["lost"])
+    verb("replay", "-", feed=verb("log").stdout)
+    assert (status()["culprit"], status()["symptom"]) == (repo.commits[7], ["lost"])
+
+
 def test_edits_come_along_and_are_never_overwritten(repo):
     repo.write({"notes": "mine"})
     start()

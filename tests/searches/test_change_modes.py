@@ -105,6 +105,18 @@ def test_of_two_steps_it_names_one_and_says_that_it_is_part():
     assert result.step.whole == pytest.approx(0.32, abs=0.03)
 
 
+def test_a_second_step_is_seldom_passed_over_in_silence():
+    def is_silent(seed):
+        return not measure(timed({20: 1.25, 200: 1.64}, seed, 0.05), seed=seed).is_part
+
+    assert_seldom(is_silent, 0.1)  # Only `strict` promises it.
+
+
+def test_a_slowdown_that_was_mended_is_looked_past():
+    result = measure(timed({50: 2, 170: 0.5, 200: 1.2}))
+    assert (result.culprit, result.step.effect) == (200, pytest.approx(0.2, abs=0.03))
+
+
 def test_find_all_names_each_step_and_resumes():
     probe, records = timed({60: 1.1, 130: 0.9, 200: 1.3}), []
     first = run(

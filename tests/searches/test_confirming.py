@@ -22,7 +22,7 @@ class BoldOnHeads:
 
 @pytest.mark.parametrize("patience", [1, 2, 99])
 def test_a_bold_bettor_is_wrong_nearly_as_often_as_allowed_and_no_more(patience):
-    """Over every run of the coin: for `none`, and for innocent suspects that are dropped in turn."""
+    """Over every run of the coin: for `none`, and for innocent suspects, dropped in turn."""
     allowed, tosses, wrong = 0.25, 11, 0.0
     for purpose, coins in product([Purpose.NAME, Purpose.CLEAR], product([0, 1], repeat=tosses)):
         confirmation, losses, risks = Confirmation(shares.VERSIONS), 0, []

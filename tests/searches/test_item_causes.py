@@ -72,6 +72,19 @@ def test_a_search_in_a_part_says_so_and_resumes(cause, find_all):
     assert second.result.causes == first.result.causes
 
 
+@pytest.mark.parametrize(
+    ("fails", "cause"),
+    [
+        (lambda items: items[-1:] == [3], (3,)),  # Every other item undoes it.
+        (lambda items: 9 in items and 3 in items[items.index(9) :], (9, 3)),
+    ],
+)
+def test_a_cause_that_needs_another_order_is_found_where_that_is_allowed(fails, cause):
+    first, second = (ItemSearch(range(20), reorder=True, seed=0) for _ in range(2))
+    second.restore(answered(first, fails))
+    assert first.result.causes[0].items == second.result.causes[0].items == cause
+
+
 def test_a_part_that_failed_by_accident_is_left_for_the_whole_list():
     accidents = 3
 

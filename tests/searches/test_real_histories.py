@@ -68,7 +68,19 @@ def test_past_results_alone_decide_nothing():
     running = ChangeSearch(range(8), seed=0)
     running.restore(past, tested=False)
     assert (running.result.verdict, running.result.candidates) == ("undecided", [5])
-    assert run(running, flaky({2: 0.7})).culprit == 2
+    result = run(running, flaky({2: 0.7}))
+    assert (result.culprit, result.is_part) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("make", "probe"),
+    [(ChangeSearch, lambda version: version >= 5), (ItemSearch, lambda items: 5 in items)],
+)
+def test_nor_do_those_of_another_search(make, probe):
+    records, second = [], make(range(8))
+    run(make(range(8)), probe, on_answer=lambda q, t: records.append((q.id, q.key, t.answer)))
+    second.restore(records, tested=False)
+    assert not second.done
 
 
 @pytest.mark.parametrize("start", [3, 25, 70])
@@ -119,7 +131,7 @@ def test_of_two_steps_it_goes_on_to_the_earlier_or_says_that_it_has_a_part():
         result = find_change(flaky({5: 0.25, 15: 0.8}, seed), range(20), seed=seed)
         return result.culprit != 5 and not (result.culprit == 15 and "only part" in result.reason)
 
-    assert_seldom(is_silent)
+    assert_seldom(is_silent, 0.1)  # Only `strict` promises it.
 
 
 def test_a_single_step_is_seldom_called_a_part():

@@ -89,6 +89,7 @@ class ItemDescription(Description):
 
     items: Sequence[Any]
     find_all: bool = False
+    reorder: bool = False
     min_effect: float = 2.0
 
     def search(self, seed: int | None) -> ItemSearch[Any]:
@@ -101,7 +102,7 @@ class ItemDescription(Description):
 
     @classmethod
     def _identified(cls, identity: Json) -> Json:
-        return {"items": identity["items"], **identity["question"]}
+        return {"items": identity["items"], "reorder": "victim" in identity, **identity["question"]}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -79,6 +79,7 @@ def find_item(
     items: Iterable[Subject],
     *,
     find_all: bool = False,
+    reorder: bool = False,
     min_effect: float = 2.0,
     confidence: float = 0.95,
     budget: int | None = None,
@@ -99,6 +100,7 @@ def find_item(
     search = ItemSearch(
         items,
         find_all=find_all,
+        reorder=reorder,
         min_effect=min_effect,
         confidence=confidence,
         budget=budget,

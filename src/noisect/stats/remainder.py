@@ -10,11 +10,27 @@ from statistics import median
 from typing import NamedTuple
 
 _FEWEST_PAIRS, _MOST_PAIRS = 5, 40  # for a median to be trusted, and to be worth the tests
-_STEP_IN_NOISE = 2  # Wait until the step is this many times the noise of a mean reading.
 _DEVIATION_PER_MISS = 1.5  # for normal noise, from the median absolute miss
-_MEDIAN_ERROR = 1.25  # for normal noise, against the error of a mean
-_SLIGHT_REST = 1 / 4  # of the step: not worth a word
-_WITHIN_ERROR, _BEYOND_ERROR = 1.2, 3  # Between these many standard errors, read on.
+_MEDIAN_ERROR = 1.25  # for normal noise, against the error of a mean.
+# Shares of the step. The rest must be shown to be below the first. Below the other it is no news.
+_SMALL_REST, _SLIGHT_REST = 0.3, 0.2
+# In heavy noise that would cost too much. After so many pairs, or this share of the readings so
+# far, it will do that the rest is lost in the noise.
+_PATIENCE, _SHARE_OF_READINGS = 6, 1 / 25
+_WITHIN_ERROR, _BEYOND_ERROR = 1, 2.8  # Between these many standard errors, read on.
+
+
+class Sides(NamedTuple):
+    """The readings just before a step and just after it, and the deviation of one reading."""
+
+    before: Sequence[float]
+    after: Sequence[float]
+    noise: float
+
+    @property
+    def step(self) -> float:
+        """Unlike a model's, it is not skewed by another step."""
+        return median(self.after) - median(self.before)
 
 
 class Remainder(NamedTuple):
@@ -22,18 +38,24 @@ class Remainder(NamedTuple):
     whole: float | None = None  # their difference, if the step is clearly not all of it
 
 
-def remainder(
-    rises: Sequence[float], step: float, step_spread: float, noise: float, least: float
-) -> Remainder | None:
-    """None while there are too few rises to tell. A rest below `least` does not count."""
-    if len(rises) < min(max((_STEP_IN_NOISE * noise / step) ** 2, 1), _MOST_PAIRS):
-        return None
-    whole = median(rises)
+def remainder(rises: Sequence[float], sides: Sides, least: float, readings: int) -> Remainder:
+    """`readings` counts all so far. A rest below `least` does not count."""
+    if not (pairs := len(rises)):
+        return Remainder(False)
+    whole, step, noise = median(rises), abs(sides.step), sides.noise
     seen = _DEVIATION_PER_MISS * median(abs(rise - whole) for rise in rises)
-    scatter, rest = max(math.sqrt(2) * noise, seen), abs(whole - step)
-    error = math.hypot(_MEDIAN_ERROR * scatter / math.sqrt(len(rises)), step_spread)
-    if rest <= max(_SLIGHT_REST * abs(step), least, _WITHIN_ERROR * error):
+    variance = _variance(max(math.sqrt(2) * noise, seen), pairs)
+    variance += _variance(noise, len(sides.before)) + _variance(noise, len(sides.after))
+    rest, error = abs(whole - sides.step), math.sqrt(variance)
+    if rest + _WITHIN_ERROR * error <= max(_SMALL_REST * step, least):
         return Remainder(True)
-    if len(rises) >= _FEWEST_PAIRS and rest > _BEYOND_ERROR * error:
+    slight = max(_SLIGHT_REST * step, least)
+    if pairs >= _FEWEST_PAIRS and rest > max(_BEYOND_ERROR * error, slight):
         return Remainder(True, whole)
-    return Remainder(len(rises) >= _MOST_PAIRS)
+    tired = pairs >= max(_PATIENCE, _SHARE_OF_READINGS * readings)
+    return Remainder(pairs >= _MOST_PAIRS or (tired and rest <= max(_WITHIN_ERROR * error, slight)))
+
+
+def _variance(deviation: float, count: int) -> float:
+    """That of the median of so many values."""
+    return (deviation * (_MEDIAN_ERROR if count > 2 else 1)) ** 2 / count

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from noisect.stats.rates import Counts
 
 _MOST_TESTS = 200  # This only adds a remark to a verdict, so it may give up.
-# Log likelihood ratios of two rates to one, which chance reaches once in 700 looks, and in 2,000.
-_LIKELY_APART, _CLEARLY_APART = 4.5, 6
+# Log likelihood ratios of two rates to one, which chance reaches in 1 of 70, 400 and 2,000 looks.
+_SEEMINGLY_APART, _LIKELY_APART, _CLEARLY_APART = 3, 4.5, 6
 _ALIKE_SHARE = 0.3  # A rate that is at least this share of another passes for it.
 # That takes this many failures beside a test that always fails, as they come cheap, and fewer
 # beside a rarer one.
 _MOST_FAILURES = 4
 # Beside a rate this high, it is also cheap to show, at these log odds, that the other is nearly as
 # high (the first share of it) and not much lower (the second).
-_COMMON, _ODDS_OF_ALIKE, _NEARLY, _MUCH_LOWER = 0.45, math.log(15), 0.85, 1 / 3
+_COMMON, _ODDS_OF_ALIKE, _NEARLY, _MUCH_LOWER = 0.45, math.log(8), 0.85, 1 / 3
 
 
 def fails_less(end: Counts, other: Counts) -> bool | None:
@@ -27,6 +27,10 @@ def fails_less(end: Counts, other: Counts) -> bool | None:
 def has_shown(counts: Counts) -> bool:
     """Whether it has failed often enough to be compared with a test that fails as often."""
     return counts.failures >= max(_MOST_FAILURES * counts.rate**2, 1)
+
+
+def seem_to_differ(one: Counts, other: Counts) -> bool:
+    return _log_ratio(one, other) >= _SEEMINGLY_APART
 
 
 def clearly_differ(one: Counts, other: Counts) -> bool:

@@ -53,7 +53,9 @@ def which_test(
     # The journal depends on the tests, so they are listed before there is one.
     with collection_folder(state_home()) as folder:
         suite = Suite(CommandRunner(folder, folder), test.command, victim)
-    description = ItemDescription(items=suite.items, find_all=find_all, min_effect=min_effect)
+    description = ItemDescription(
+        items=suite.items, find_all=find_all, reorder=True, min_effect=min_effect
+    )
     filing = replace(
         _filing(description),
         identity={"items": suite.identity(), "victim": suite.victim},

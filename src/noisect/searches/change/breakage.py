@@ -47,12 +47,9 @@ class Breakage(NamedTuple):
 
     def stretches(self, counts: Mapping[int, Counts]) -> list[Stretch]:
         """`counts` are those of the witness and its ancestors."""
-        counts = {v: own.flipped() if self.hides else own for v, own in counts.items()}
-        later = counts[self.witness]
-        mended = (later.failures + 0.5) / (later.tests + 1)
         found: list[Stretch] = []
         for version in sorted(counts.keys() - {0, self.witness}):
-            broken = self._is_broken(counts[version], mended)
+            broken = self.is_broken(counts[version], counts[self.witness])
             latest = found[-1] if found and found[-1].sound == self.witness else None
             if broken and latest and version <= latest.reach:
                 found[-1] = latest._replace(last=version)
@@ -62,7 +59,11 @@ class Breakage(NamedTuple):
                 found.append(Stretch(version, version, self.witness))
         return found
 
-    def _is_broken(self, counts: Counts, mended: float) -> bool | None:
+    def is_broken(self, counts: Counts, of_witness: Counts) -> bool | None:
+        """Whether a version with these counts has the fault, or None if it takes more tests."""
+        if self.hides:
+            counts, of_witness = counts.flipped(), of_witness.flipped()
+        mended = (of_witness.failures + 0.5) / (of_witness.tests + 1)
         passes = counts.passes
         if passes and self.rate == 1:
             return False

@@ -12,11 +12,14 @@ from noisect.searches.change.scope import VersionScope
 from noisect.searches.change.symptom import Way
 from noisect.searches.sets.confirming import Pair
 from noisect.stats.rates import Counts
-from noisect.stats.resemblance import clearly_differ, fails_less
+from noisect.stats.resemblance import clearly_differ, fails_less, seem_to_differ
 
 # An earlier change is sought if it fails at least this share as often as the suspect does.
 # A smaller one would take many times the tests, and is not what the user has noticed.
 _WORTH_SEEKING = 1 / 8
+# One of this share may go unseen with this chance, in the tests of the last part of the way there.
+_WORTH_SEEING, _MISSED, _NEAR = 1 / 3, 0.06, 1 / 4
+_BAD_LUCK = 0.7  # failures, which are added for those that chance may have kept away
 _FAILURES_TO_LEARN = 3  # at the bad end, where runs have failed in more than one way
 _REWORDED_RUNS, _REWORDED_SHARE = 2, 1 / 4  # of the suspect's rate: less is a flake of its own
 
@@ -28,6 +31,8 @@ class Checks:
         self._ledger, self._scope, self._pairs = ledger, scope, pairs
         self._parent, self._version = pairs[0]
         self._first, self._last = scope.outermost
+        if not scope.history.includes(self._last, self._version):  # The bad end is untestable.
+            self._last = max(self._descendants(), default=self._version)
         self._is_fix = ledger.weighed(self._version).rate < ledger.weighed(self._parent).rate
 
     def earlier(self, failures: int = 1) -> list[Pair]:
@@ -43,13 +48,24 @@ class Checks:
             for other in self._ledger.answered
             if self._first < other < version
             and counts(other).failures >= failures
-            and counts(other).rate >= least
+            and counts(other).failures + _BAD_LUCK >= least * counts(other).tests
             and includes(version, other)
         ]
         witness = max(failing, key=lambda v: (counts(v).failures, counts(v).tests), default=None)
         if witness is None or fails_less(counts(self._first), counts(witness)) is False:
             return []
         return [(self._first, witness)]
+
+    def glimpsed(self) -> list[Pair]:
+        """The parent with itself, if the versions up to it have had too few tests to show much."""
+        counts, parent, includes = self._ledger.weighed, self._parent, self._scope.history.includes
+        if self._is_fix or parent == self._first:
+            return []
+        start = parent - _NEAR * (parent - self._first)
+        near = [v for v in self._ledger.answered if start <= v <= parent and includes(parent, v)]
+        tests = sum(counts(v).tests for v in near)
+        missed = (1 - _WORTH_SEEING * counts(self._version).rate) ** tests
+        return [(parent, parent)] if missed > _MISSED and counts(self._version).failures else []
 
     def later(self) -> list[Pair]:
         """The suspect, and a later version that may have undone its change, or fail another way."""
@@ -92,13 +108,22 @@ class Checks:
         return ended if sum(others[way] for way in ended) >= least else []
 
     def show_another_change(self) -> bool:
-        counts = self._ledger.counts
+        counts = self._ledger.weighed
         compared = [
             (counts(self._first), counts(self._parent)),
             (counts(self._version), counts(self._last)),
             (counts(self._version), self._after_it()),
         ]
-        return any(clearly_differ(*sides) for sides in compared)
+        if any(clearly_differ(*sides) for sides in compared):
+            return True
+        if self._ledger.ceiling is None:
+            return False
+        # The search came here from a later suspect, so less evidence of that one will do.
+        later, steers = [self._version, *self._descendants()], self._ledger.steers
+        below, above = (
+            sum((counts(v) for v in later if steers(v) == side), Counts()) for side in (True, False)
+        )
+        return seem_to_differ(below, above)
 
     def _changed(self, version: int) -> Counts:
         """Its counts, where a failure is an answer that the suspect's change makes more likely."""
@@ -110,4 +135,4 @@ class Checks:
         return [v for v in self._ledger.answered if v > version and includes(v, version)]
 
     def _after_it(self) -> Counts:
-        return sum(map(self._ledger.counts, self._descendants()), Counts())
+        return sum(map(self._ledger.weighed, self._descendants()), Counts())

@@ -42,8 +42,12 @@ class Ledger(Outcomes):
             if self.symptom.learn(answer):
                 self.retractions += bool(self._other_runs() - others)
                 self._revise()
+        before = self._is_broken(question)
         super().add(question, answer)
-        if self._stretches() != self.stretches:
+        at_witness = self.breakage and question == self.breakage.witness
+        if (
+            at_witness or self._is_broken(question) != before
+        ) and self._stretches() != self.stretches:
             self._revise()
 
     def skips(self) -> Counter[int]:
@@ -88,6 +92,12 @@ class Ledger(Outcomes):
 
     def _other_runs(self) -> Counter[int]:
         return +Counter({version: self.other_runs(version) for version in self.given})
+
+    def _is_broken(self, version: int) -> bool | None:
+        breakage = self.breakage
+        return (
+            breakage.is_broken(self.own(version), self.own(breakage.witness)) if breakage else None
+        )
 
     def _stretches(self) -> list[Stretch]:
         if not self.breakage:

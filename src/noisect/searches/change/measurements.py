@@ -21,6 +21,7 @@ from noisect.stats.scales import LogScale
 _SMALL_STEP, _LARGE_STEP = 0.02, STEP_SD / 3
 _UNITS = 1000  # in the first reading: well into where the scale is logarithmic
 _TIMEOUT = math.asinh(10 * _UNITS)  # The filters need a number: ten times the first reading.
+_NEAR_TIMEOUT = math.log(2)  # A level within a factor of 2 of that is shown as a timeout.
 _MOST_GAIN = 0.6  # in nats a reading: a little under the one bit that it can give
 
 
@@ -32,7 +33,7 @@ class Measurements:
         self.scale = LogScale(0)
         self.tally = Tally(size)
         self.filters = LevelFilters.starting_at(0, 2)
-        self._spans = spans
+        self._spans, self._timed_out = spans, False
 
     def value(self, reading: float) -> float:
         """A reading on the log scale, whose unit is set by the first one that is not 0."""
@@ -46,6 +47,7 @@ class Measurements:
         if not self.answered:
             self.filters = LevelFilters.starting_at(value, 2)
         self.answered.setdefault(question, []).append(reading)
+        self._timed_out |= reading == math.inf
         self.tally.add(spans, 0, 1)
         if self.tally.edges is not earlier:
             cells = earlier.searchsorted(self.tally.edges[:-1], side="right") - 1
@@ -66,14 +68,19 @@ class Measurements:
         return self.filters.rows(slice(row, row + 1))
 
     def assess(self, weights: Weights, early: Iterable[Any]) -> "LevelBelief":
-        return LevelBelief(copy(self.tally), weights, self.filters, self.scale)
+        return LevelBelief(copy(self.tally), weights, self.filters, self.scale, self._timed_out)
 
 
 class LevelBelief(Belief):
     def __init__(
-        self, tally: Tally, weights: Weights, filters: LevelFilters, scale: LogScale
+        self,
+        tally: Tally,
+        weights: Weights,
+        filters: LevelFilters,
+        scale: LogScale,
+        timed_out: bool,
     ) -> None:
-        self._filters, self._scale = filters, scale
+        self._filters, self._scale, self._timed_out = filters, scale, timed_out
         # The filters start from one wide prior on the step. This makes it even in log size.
         size = np.hypot(np.hypot(filters.mean(filters.step), filters.step_spread()), _SMALL_STEP)
         evidence = filters.log_likelihood - filters.log_likelihood[-1]
@@ -91,7 +98,13 @@ class LevelBelief(Belief):
         level, step = (
             mass @ self._filters.mean(p) for p in (self._filters.level, self._filters.step)
         )
-        return self._scale.reading(level), self._scale.reading(level + step)
+        before, after = (
+            math.inf
+            if self._timed_out and value > _TIMEOUT - _NEAR_TIMEOUT
+            else self._scale.reading(value)
+            for value in (level, level + step)
+        )
+        return before, after
 
     def tests_left(self, confidence: float) -> int | None:
         if self.suspects.nobody > SETTLING:

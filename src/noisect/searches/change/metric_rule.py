@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,13 +20,15 @@ from noisect.searches.sets.knowledge import Knowledge
 from noisect.searches.sets.steering import Course, Workers, most_informative
 from noisect.stats import shares
 from noisect.stats.rates import Counts, Floats
-from noisect.stats.remainder import Remainder, remainder
+from noisect.stats.remainder import Remainder, Sides, remainder
 from noisect.stats.steps import INTERVAL_REACH, StepSize, has_no_logarithm, observed_step
 
 # Turn to the ends once this many tests have left no culprit the likelier side.
 _CLEARING_TESTS, _CLEARING_CHANCE = 10, 0.5
+_SKIPS_TO_GIVE_UP = 5  # for each pair of readings at the ends
+_UNDONE = 1 / 2  # A step was mended later if the ends differ by less than this share of it.
 # From here on, the best question is the leader or its parent anyway, so the coin may as well pick.
-_CONFIRMING_CHANCE = 0.4
+_CONFIRMING_CHANCE = 0.45
 _LONGEST_TOSS = 10  # in roots of the switch cost, for a step that is lost in the noise
 
 
@@ -74,9 +77,7 @@ class MetricRule(StopRule):
         if untried is not None and (self.named or clearing):
             return Course.of(untried)
         if (self.named or not (belief.tests or workers.waiting)) and untried is None:
-            note = Note(Purpose.ENDS, *scope.ends)
-            ends = rng.permutation(scope.ends).tolist()
-            return Course([Request(end, note) for end in ends], binding=True)
+            return self._read_ends(rng)
         if clearing:
             return self._toss(Purpose.CLEAR, scope.ends, workers, rng)
         pairs = scope.pairs(suspects.leader) if suspects.leading_chance > _CONFIRMING_CHANCE else []
@@ -100,9 +101,6 @@ class MetricRule(StopRule):
             self.named, model = named, self._readings.of(named.candidate)
             level, step = model.mean(model.level), model.mean(model.step)
             self.fit = Fit(*(p.item() for p in (level, step, model.step_spread(), model.spread())))
-            # A first pair that disagrees is more likely a warm-up than another step.
-            if not self._remainder().settled:
-                self._end_values.clear()
         return False
 
     def tests_left(self) -> int | None:
@@ -115,7 +113,9 @@ class MetricRule(StopRule):
     def step_size(self) -> StepSize:
         assert self.named is not None
         scale, level, step = self._readings.scale, self.fit.level, self.fit.step
-        reach, rise = INTERVAL_REACH * self.fit.step_spread, self._remainder().whole
+        if self.whole is not None:  # The model took the two steps for one.
+            level, step = median(self._sides().before), self._sides().step
+        reach, rise = INTERVAL_REACH * self.fit.step_spread, self.whole
         whole = None if rise is None else scale.share(level, rise)
         before, after = self._readings.split(self.named.candidate)
         if before and after and any(map(has_no_logarithm, before + after)):
@@ -130,6 +130,15 @@ class MetricRule(StopRule):
             whole=whole,
         )
 
+    @property
+    def whole(self) -> float | None:
+        """The rise between the ends on the log scale, if it is clearly not the named step's."""
+        return self._remainder().whole
+
+    @property
+    def is_undone(self) -> bool:
+        return self.whole is not None and self.whole / self.fit.step < _UNDONE
+
     def clearing_risk(self) -> float:
         return self._confirmation.clearing_risk(self.known.scope.ends)
 
@@ -137,6 +146,15 @@ class MetricRule(StopRule):
         """The readings at each end, counted as tests that never fail."""
         tally, (first, last) = self._readings.tally, self.known.scope.ends
         return tally.split(first)[0], tally.split(last - 1)[1]
+
+    def _read_ends(self, rng: np.random.Generator) -> Course:
+        """Both, in a random order, with any side of the step that has had fewer readings."""
+        ends, answered = self.known.scope.ends, self._readings.answered
+        requests = [Request(end, Note(Purpose.ENDS, *ends)) for end in ends]
+        for side in self.named.pairs[0] if self.named else ():
+            if len(answered.get(side, ())) <= len(self._end_values[ends[0]]):
+                requests.append(Request(side))
+        return Course([requests[at] for at in rng.permutation(len(requests))], binding=True)
 
     def _toss(
         self, purpose: Purpose, pair: Pair, workers: Workers, rng: np.random.Generator
@@ -152,13 +170,22 @@ class MetricRule(StopRule):
         candidate = note.heads - 1 if note.purpose == Purpose.NAME else None
         return LevelBettor(self._readings.of(candidate), self._least_step)
 
+    def _sides(self) -> Sides:
+        assert self.named is not None
+        readings = (self._readings.answered.get(side, ()) for side in self.named.pairs[0])
+        before, after = ([self._readings.value(reading) for reading in side] for side in readings)
+        level = self.fit.level  # It stands in for a side that the coin never picked.
+        return Sides(before or [level], after or [level + self.fit.step], self.fit.noise)
+
     def _remainder(self) -> Remainder:
         assert self.named is not None
-        fit, ends = self.fit, self.known.scope.ends
+        ends = self.known.scope.ends
         if list(self.named.pairs) == [ends]:
             return Remainder(settled=True)
         pairs = zip(*(self._end_values[end] for end in ends), strict=False)
-        rises = [last - first for first, last in pairs]
-        found = remainder(rises, fit.step, fit.step_spread, fit.noise, self._least_step)
-        # An end that skips may never give enough readings.
-        return found or Remainder(settled=any(end in self.known.skipped for end in ends))
+        rises, readings = [last - first for first, last in pairs], self.known.belief.tests
+        # A version that skips may never give enough readings.
+        skips = max(self.known.skipped[version] for version in (*ends, *self.named.pairs[0]))
+        if skips > _SKIPS_TO_GIVE_UP * (len(rises) + 1):
+            return Remainder(settled=True)
+        return remainder(rises, self._sides(), self._least_step, readings)

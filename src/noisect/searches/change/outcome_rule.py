@@ -29,6 +29,8 @@ _OPENING_TESTS, _OPENING_AT_ONCE = 12, 3
 # With so many failures before the suspect, the good end is checked before the coin has decided.
 _EARLY_FAILURES = 6
 _FAILURES_AT_ONCE = 3  # Spare workers run a check, up to the tests in which so many are due.
+# Where the symptom goes on, a breakage that fails less often would take too long to tell from it.
+_WORTH_TRACING = 0.25
 _SKIPS_TO_GIVE_UP = 5  # for each answer of a version that a check or a breakage calls for
 
 
@@ -132,7 +134,7 @@ class OutcomeRule(RateRule):
         aside = checks.set_aside()
         again = [(v, v) for v in sorted({*aside[:1], *aside[-1:]} - self._looked_again)]
         later = [] if self._mended_in_part else checks.later()
-        return self._testable(later + checks.earlier()) + again
+        return self._testable(later + checks.earlier() + checks.glimpsed()) + again
 
     def _in_breakage(self) -> int | None:
         """The version to test next, while the end of a broken stretch is not known."""
@@ -176,7 +178,9 @@ class OutcomeRule(RateRule):
                 self.named = None
         elif (pairs := self.known.scope.pairs(earlier - 1)) and pairs[0][1] == earlier != later:
             breakage = self._checks(pairs).undone_by(later)
-            if breakage:
+            if breakage and breakage.rate < _WORTH_TRACING and ledger.own(later).failures:
+                self._mended_in_part = True
+            elif breakage:
                 ledger.look_past(breakage)
                 self._looked_again.clear()
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +62,7 @@ class VersionScope(Scope):
                 for first in sorted(firsts)
                 if not any(other < first and history.includes(first, other) for other in firsts)
                 for parent in self._nearest_testable(history.parents(first), history.parents)
+                or self._on_another_branch(version)
             ]
         return self._pairs[candidate]
 
@@ -92,7 +94,7 @@ class VersionScope(Scope):
 
     def brought_by(self, pairs: Sequence[Pair]) -> Ints:
         """The candidates that set each of these pairs apart."""
-        apart = [self._held_by(version) & ~self._held_by(parent) for parent, version in pairs]
+        apart = [self._held_by(version) ^ self._held_by(parent) for parent, version in pairs]
         return np.flatnonzero(np.all(apart, axis=0))
 
     def beyond_ends(self) -> Ints:
@@ -102,6 +104,11 @@ class VersionScope(Scope):
 
     def _held_by(self, version: int) -> NDArray[np.bool_]:
         return covers(self.history.spans(version), np.arange(self.history.size - 1))
+
+    def _on_another_branch(self, version: int) -> list[int]:
+        """One to stand for the parent of a version none of whose ancestors can be tested."""
+        others = (v for v in sorted(self._answered) if not self.history.includes(v, version))
+        return list(islice(others, 1))
 
     def _nearest_testable(
         self, versions: Iterable[int], beyond: Callable[[int], Iterable[int]]

@@ -17,7 +17,7 @@ from noisect.searches.change.results import Change, ChangeProgress, ChangeResult
 from noisect.searches.change.scope import checked_hints
 from noisect.searches.change.segments import Segment, Segments, Sequel
 from noisect.searches.change.symptom import Failure, Way
-from noisect.searches.change.wording import IS_PART, IS_WHOLE, Conclusion, VersionInquiry, conclude
+from noisect.searches.change.wording import IS_PART, IS_WHOLE, Conclusion, VersionInquiry
 from noisect.searches.sets.confirming import Note
 from noisect.searches.sets.inquiry import Inquiry
 from noisect.searches.sets.outcomes import check_outcome
@@ -118,6 +118,8 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         return (Counts(), Counts()) if self.metric else self._segments.whole.inquiry.rule.at_ends()
 
     def restore(self, records: Iterable[tuple[int, Any, Any]], *, tested: bool = True) -> None:
+        if not tested:  # They only steer, even if another search's coin drew them.
+            records = ((number, self._place(key), answer) for number, key, answer in records)
         super().restore(records, tested=tested)
         for segment in self._segments:
             segment.inquiry.rule.resume()
@@ -143,7 +145,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
     @property
     def result(self) -> ChangeResult[Subject]:
         """The whole range decides the verdict. `find_all` adds to `changes` from its parts."""
-        ends = [(segment, conclude(segment.inquiry)) for segment in self._segments]
+        ends = self._segments.concluded()
         first, strict = ends[0][1], self._segments.sequel == Sequel.COMPARISONS
         changes, candidates = self._changes(ends[:1] if strict else ends)
         verdict, reason = self._segments.whole.inquiry.verdict, first.reason
@@ -158,7 +160,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         elif strict and verdict == Verdict.FOUND and not is_part:
             whole = Verdict.AMBIGUOUS not in compared
             verdict, reason = verdict if whole else Verdict.AMBIGUOUS, f"{reason} {IS_WHOLE[whole]}"
-        if is_part and verdict != Verdict.UNDECIDED:
+        if is_part and verdict != Verdict.UNDECIDED and len(changes) <= 1:
             verdict, reason = Verdict.AMBIGUOUS if strict else verdict, f"{reason} {IS_PART}"
         risk = max(1 - end.confidence for _, end in ends)
         return ChangeResult(

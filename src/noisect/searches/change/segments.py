@@ -1,5 +1,6 @@
 """Stretches of a history, each with its own inquiry: for further changes, or to rule them out."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -8,7 +9,8 @@ import numpy as np
 
 from noisect.searches.base import Verdict
 from noisect.searches.change.history import History
-from noisect.searches.change.wording import VersionInquiry, conclude
+from noisect.searches.change.metric_rule import MetricRule
+from noisect.searches.change.wording import Conclusion, VersionInquiry, conclude
 from noisect.stats.rates import Floats, Ints
 
 Bounds = tuple[int, int]
@@ -67,14 +69,32 @@ class Segments:
             yield (segment := waiting.pop())
             if segment.inquiry.verdict != Verdict.FOUND:
                 self._parts.pop(segment.bounds, None)
-            elif self.sequel == Sequel.FURTHER_CHANGES:
+            elif self.sequel == Sequel.FURTHER_CHANGES or self.looks_past:
                 waiting += [self[bounds] for bounds in self._split(segment)]
             elif self.sequel == Sequel.COMPARISONS and segment is self.whole:
                 waiting += [self[bounds] for bounds in self._comparisons()]
             elif self.sequel == Sequel.COMPARISONS:
                 return  # One that differs is enough.
 
+    @property
+    def looks_past(self) -> bool:
+        """Whether it goes on unasked, since the step in measurements that it found was undone."""
+        rule, found = self.whole.inquiry.rule, self.whole.inquiry.verdict == Verdict.FOUND
+        return self.sequel is None and found and isinstance(rule, MetricRule) and rule.is_undone
+
+    def concluded(self) -> list[tuple[Segment, Conclusion]]:
+        """What each has concluded. The first is the one that answers the user's question."""
+        ends = [(segment, conclude(segment.inquiry)) for segment in self]
+        whole = ends[0][1].step.whole if ends[0][1].step else None
+        if self.looks_past and whole is not None and not self.current():
+            ends.sort(
+                key=lambda end: abs(step.effect - whole) if (step := end[1].step) else math.inf
+            )
+        return ends
+
     def current(self) -> Segment | None:
+        if self.whole.inquiry.verdict == Verdict.UNDECIDED:  # It is asked several times a test.
+            return self.whole
         return next((s for s in self if s.inquiry.verdict == Verdict.UNDECIDED), None)
 
     def _split(self, segment: Segment) -> list[Bounds]:

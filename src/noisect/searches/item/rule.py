@@ -17,8 +17,8 @@ from noisect.searches.sets.steering import Course, Workers
 from noisect.stats import shares
 
 _SKIPS_TO_GIVE_UP = 20  # in a row: by then the subsets that can be tested have been tried
-# With two items that are each enough, neither need ever lead by more than this.
-_STANDS_OUT = 0.4
+_STANDS_OUT = 0.4  # Of two items that are each enough, neither need ever have half the belief.
+_FAILURES_OF_RIVAL = 6  # An only culprit mostly leads before it has failed alone so often.
 # An item is run alone until its odds of needing company are this high. If it is enough after all,
 # the search for its companions takes long and finds none.
 _COMPANY_ODDS = 100
@@ -62,9 +62,19 @@ class ItemRule(RateRule):
         # Mixed subsets single out an item, and leave open whether there is a culprit at all.
         least = _STANDS_OUT * (1 - suspects.nobody) if self.mixed.any() else CONFIRMING_CHANCE
         if chances[item] < least:
-            return None
+            return self._rival()
         in_company = item + self._subsets.size
         return max(item, in_company, key=suspects.chance_of)
+
+    def _rival(self) -> int | None:
+        """An item that keeps failing alone. Where several do, the belief swings between them."""
+        counts, subsets = self.outcomes.weighed, self._subsets
+        singles = [position for position in self.outcomes.answered if subsets.is_single(position)]
+        alone = max(singles, key=lambda position: counts(position).failures, default=0)
+        fails = counts(alone).failures >= _FAILURES_OF_RIVAL
+        if not (fails and counts(alone).rate > self.min_effect * counts(0).rate):
+            return None
+        return self.known.scope.suspect_of((0, alone))
 
     def _confirm(
         self, suspect: int, belief: Assessment, workers: Workers, rng: np.random.Generator

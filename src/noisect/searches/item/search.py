@@ -8,7 +8,7 @@ import numpy as np
 
 from noisect.display.text import SUSPECTS
 from noisect.searches.base import Search, Verdict, checked_list
-from noisect.searches.item.exploring import Explorer
+from noisect.searches.item.exploring import Explorer, items_of
 from noisect.searches.item.mixed import pack, unpack
 from noisect.searches.item.results import Cause, Item, ItemProgress, ItemResult
 from noisect.searches.item.rule import ItemRule
@@ -34,7 +34,7 @@ class _Key(NamedTuple):
     found: list[list[int]]  # the causes so far, as indices of items
     group: list[int]  # the members so far of the next cause, which every test holds
     subset: int | str  # of the items still in question: a position in `Subsets`, or packed members
-    part: str = ""  # packed: the only items in question, if not the whole list
+    part: str = ""  # the only items in question, if not the whole list
     note: list[Any] | None = None  # a stored Note
 
     def stored(self) -> tuple[Any, ...]:
@@ -50,6 +50,7 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
     Args:
         items: The candidates, in the order in which they are run.
         find_all: Leave each cause out and go on, until none is left.
+        reorder: If the whole list shows nothing, try other orders too, as tests allow.
         min_effect: `none` rules out failure odds that grew by this factor.
         confidence: How often the verdict must be right.
         budget: The most tests to ask for, or None for no limit.
@@ -69,6 +70,7 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         items: Iterable[Item],
         *,
         find_all: bool = False,
+        reorder: bool = False,
         min_effect: float = 2.0,
         confidence: float = 0.95,
         budget: int | None = None,
@@ -77,7 +79,7 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         super().__init__(confidence=confidence, budget=budget, seed=seed)
         listed = checked_list(items, "item", 1, MAX_ITEMS)
         self._items = np.fromiter(listed, dtype=object, count=len(listed))
-        self._find_all, self._min_effect = find_all, min_effect
+        self._find_all, self._reorder, self._min_effect = find_all, reorder, min_effect
         self._causes: list[Cause] = []
         self._risks: list[float] = []
         self._group_risk = 0.0  # the largest of its members' so far
@@ -94,6 +96,8 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         return check_outcome(answer)
 
     def restore(self, records: Iterable[tuple[int, Any, Any]], *, tested: bool = True) -> None:
+        if not tested:  # They only steer, even if another search's coin drew them.
+            records = ((n, _Key(*key)._replace(note=None), answer) for n, key, answer in records)
         super().restore(records, tested=tested)
         self._inquiry.rule.resume()
 
@@ -134,8 +138,7 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
             opening = "For the other items, this" if self._causes else "This"
             reason = f"{opening} rules out {rule.ruled_out}."
             if rule.never_passed:
-                opening = "After that, the" if self._causes else "The"
-                reason = f"{opening} test failed every time, with no items too, so check that it can pass."
+                reason = "The test failed every time, with no items too, so check that it can pass."
             verdict = Verdict.FOUND if self._causes else verdict
         elif verdict == Verdict.NONE:
             verdict, confidence = Verdict.AMBIGUOUS, self.confidence
@@ -291,14 +294,14 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         self._inquiry = Inquiry(rule)
         if not (group or self._part):
             self._of_whole_list = self._inquiry
-            self._explorer = Explorer(len(self._items), self._pool)
+            self._explorer = Explorer(len(self._items), self._pool, self._reorder)
 
     def _pool_for(self, found: list[list[int]], group: list[int], part: str) -> Ints:
         """The items still in question: those before the group, less the causes found."""
-        size = len(self._items)
-        pool = unpack(part, size) if part else np.ones(size, dtype=bool)
-        pool[[item for cause in found for item in cause]] = False
-        return np.flatnonzero(pool[: group[0] if group else None])
+        pool = items_of(part, len(self._items)) if part else np.arange(len(self._items))
+        if group:
+            pool = pool[: np.argmax(pool == group[0])]
+        return pool[~np.isin(pool, [item for cause in found for item in cause])] if found else pool
 
     def _members(self, key: _Key) -> Ints:
         current = self._is_current(key)

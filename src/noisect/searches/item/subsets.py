@@ -32,6 +32,9 @@ class Subsets:
     def alone(self, item: int) -> int:
         return self.size + 1 + item if item else 1
 
+    def is_single(self, position: int) -> bool:
+        return position == 1 or position > self.size
+
     def members(self, position: int) -> slice:
         alone = position - self.size - 1
         return slice(position) if alone < 0 else slice(alone, alone + 1)

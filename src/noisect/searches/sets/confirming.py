@@ -129,6 +129,10 @@ class Confirmation:
         wealth = self._peaks[ends].min() if ends in self._peaks else 0
         return float(bets.risk(wealth, self._split.clearing))
 
+    def least_won(self, ends: Pair) -> float:
+        """The wealth just now against the change that is furthest from being ruled out."""
+        return float(self._falls_short[ends].min()) if ends in self._falls_short else 0
+
     def hardest_change(self, ends: Pair, allowed: float) -> tuple[int, float]:
         """Of the changes not yet ruled out, the one with the least wealth, and what it lacks."""
         needed = bets.wealth_needed(allowed * self._split.clearing)

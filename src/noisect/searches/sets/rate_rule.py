@@ -27,13 +27,15 @@ from noisect.stats.clearing import NEARLY_ALWAYS
 from noisect.stats.rates import Counts
 
 # From here on, the best question is the leader or its parent anyway, so the coin may as well pick.
-CONFIRMING_CHANCE = 0.65
+CONFIRMING_CHANCE = 0.5
 _CONFIRMING_DEARLY = 0.85  # where the coin must pay for switches
 # Turn to the two ends once this many tests have left no culprit this likely.
-_CLEARING_TESTS, _CLEARING_CHANCE = 40, 0.2
-_DISTRACTION = 3  # That chance falls with this power of the money won for `none`,
-_FAILURES_TO_TELL = 12  # and beyond this many failures, by which a real change has mostly shown,
-_HOPELESS = _CLEARING_CHANCE / 1000  # but no further than this.
+_CLEARING_TESTS, _CLEARING_CHANCE = 40, 0.62
+_DISTRACTION = 2  # That chance falls with this power of the money won for `none`.
+# It also falls beyond this many failures, by which a real change has mostly shown, and beyond this
+# many tests without one.
+_FAILURES_TO_TELL, _STREAK_TO_TELL = 20, 300
+_HOPELESS = _CLEARING_CHANCE / 1000  # It falls no further than this.
 # Or once this many have all failed: only the good end can show that the test is able to pass.
 _FAILURES_TO_DOUBT = 6
 _STAY_AT_END = 2  # in switch costs, so that most of the time goes to tests
@@ -151,12 +153,15 @@ class RateRule(StopRule):
         """Whether `none` is the verdict to work for."""
         if self._doubts_a_pass(belief):
             return True
-        if belief.tests < _CLEARING_TESTS or belief.suspects.nobody < _HOPELESS:
+        nobody, rarer = belief.suspects.nobody, int(belief.tally.total.min())
+        if belief.tests < _CLEARING_TESTS or nobody < _HOPELESS:
             return False
         # The more alike the ends already look, the less a lucky run elsewhere may distract.
-        doubt = (self.clearing_risk() * self._split.clearing) ** _DISTRACTION
-        doubt /= 1 + (belief.tally.total.min() / _FAILURES_TO_TELL) ** 2
-        return bool(belief.suspects.nobody >= _CLEARING_CHANCE * doubt)
+        won = max(self._confirmation.least_won(self.known.scope.ends), 0)
+        overdue = (rarer / _FAILURES_TO_TELL) ** 2 + (self.streak.length / _STREAK_TO_TELL) ** 2
+        return not rarer or nobody * (1 + overdue) >= _CLEARING_CHANCE * math.exp(
+            -_DISTRACTION * won
+        )
 
     def is_nearly_won(self, pairs: Sequence[Pair], workers: Workers) -> bool:
         """Whether the tests under way should be enough to name a suspect."""

@@ -15,6 +15,8 @@ from noisect.searches.sets.knowledge import Questions, Scope
 
 # The quantiles of the belief around which questions are weighed. Weighing all would be slow.
 _QUANTILES = np.concatenate([[0.002, 0.02], np.linspace(0.08, 0.92, 15), [0.98, 0.998]])
+_QUARTILES = np.array([0.25, 0.5, 0.75])
+_LAST_RESORT = 0.2  # A question beside a skip is worth this share of what it would teach.
 # A choice stands until its answers should have taught this many nats, or one is this unlikely.
 _STRIDE, _SURPRISE = 0.035, 0.1
 _STRIDES = 20  # Nor does it last beyond one part in this many of the tests so far.
@@ -85,6 +87,13 @@ def most_informative(
     near = questions.around(suspects.quantiles(_QUANTILES))
     positions = np.concatenate([[*scope.ends, *workers.ready], *near])
     positions = np.unique(scope.alternatives(positions))
+    usual = len(positions)
+    if (
+        scope.has_skips
+    ):  # In a graph, the versions that tell candidates apart may lie far from them.
+        likely = set(suspects.quantiles(_QUARTILES).tolist())
+        sides = [side for candidate in likely for pair in scope.pairs(candidate) for side in pair]
+        positions = np.append(positions, np.setdiff1d(sides, positions)).astype(np.int64)
 
     doubt = max(min(1, _DOUBT_SCALE * (1 - suspects.leading_chance)), _NEGLIGIBLE**2)
     waiting = np.array(list(workers.waiting), dtype=np.int64)
@@ -98,6 +107,7 @@ def most_informative(
 
     switches = np.array([[position not in workers.ready] for position in positions.tolist()])
     worth = (gains / (forecast.repeats + _THRIFT * workers.switch_cost * switches)).max(axis=1)
+    worth[usual:] *= _LAST_RESORT
     best = int(np.argmax(worth * scope.chance_testable(positions)))
     repeats = stride(float(gains[best, 0]) / doubt, belief, workers)
     return Course([Request(int(positions[best]))] * max(repeats, 1), float(chances[best, 1]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from noisect.stats.rates import Floats, Ints
 
-_NOBODY_ODDS = 0.7  # the prior odds of no culprit
+_NOBODY_ODDS = 1.5  # the prior odds of no culprit
 _LOG_FLOOR = -200  # It keeps later products clear of subnormal numbers, which are slow.
 
 
