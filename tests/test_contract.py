@@ -50,7 +50,7 @@ SHARED = (
     "verdict reason culprit confidence candidates interval tests switches stopped output journal"
 )
 FIELDS = {
-    "bisect --values list -- test {} -lt 5": "direction before after step changes",
+    "bisect --values list -- test {} -lt 5": "direction before after step changes is_part symptom",
     "which --items list -- grep -vqx 5 {file}": "causes without within",
     "odd --arms list --metric -- echo {}": "culprits effect pass_fail typical cleared unreachable",
     "root --between 1 8 -- test {} -lt 5": "estimate side rising",

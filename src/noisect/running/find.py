@@ -90,7 +90,7 @@ def find_item(
 ) -> ItemResult[Subject]:
     """Find which of `items` causes a symptom, or show that none does.
 
-    `probe(subset)` gets a list in the items' order, which may be empty. Its answers, `executor`,
+    `probe(subset)` gets a list of items, which may be empty. Its answers, `executor`,
     `jobs` and `max_time` are as in `find_change`. The other arguments are those of `ItemSearch`.
 
     >>> find_item(lambda plugins: "cache" in plugins, ["auth", "cache", "log"], seed=0).culprit
