@@ -31,7 +31,7 @@ from noisect.stats.steps import StepSize
 if TYPE_CHECKING:
     from noisect.probes.git.repository import Commit
 
-_MOST_WAYS = 5  # of failing, in a verdict's words
+_MOST_WAYS = 3  # of failing, in a verdict's words
 _MOST_BINS = 72  # columns; in a wide terminal, more would be hard to take in
 # Slices hold whole versions, so they must be finer than the columns to look even.
 _SLICES_PER_BIN = 16
@@ -135,8 +135,8 @@ class ChangeReport(Report[ChangeResult]):
             )
         elif found and len(result.changes) == 1 and result.is_part:
             words += f"\n\n{IS_PART} `noisect bisect --all` finds each step."
-        elif found and result.reason.endswith(IS_WHOLE[True]):
-            words += f"\n\n{IS_WHOLE[True]}"
+        elif found and result.reason.endswith(IS_WHOLE):
+            words += f"\n\n{IS_WHOLE}"
         return words
 
     def _found(self, change: Change) -> list[str]:
@@ -197,8 +197,7 @@ class ChangeReport(Report[ChangeResult]):
 
 
 def _some(ways: Sequence[str]) -> str:
-    more = len(ways) - _MOST_WAYS
-    return "; ".join([*ways[:_MOST_WAYS], *[f"and {more} more"] * (more > 0)])
+    return "; ".join(ways[:_MOST_WAYS]) + ("; and others" if len(ways) > _MOST_WAYS else "")
 
 
 def _is_sized(step: StepSize) -> bool:

@@ -7,7 +7,7 @@ versions to test further. Checks only turn a search elsewhere, and take none of 
 from collections.abc import Sequence
 
 from noisect.searches.change.breakage import Breakage
-from noisect.searches.change.ledger import Ledger
+from noisect.searches.change.ledger import VersionLedger
 from noisect.searches.change.scope import VersionScope
 from noisect.searches.change.symptom import Way
 from noisect.searches.sets.confirming import Pair
@@ -27,7 +27,7 @@ _REWORDED_RUNS, _REWORDED_SHARE = 2, 1 / 4  # of the suspect's rate: less is a f
 class Checks:
     """For the suspect that sets these `pairs` apart, by the answers so far."""
 
-    def __init__(self, ledger: Ledger, scope: VersionScope, pairs: Sequence[Pair]) -> None:
+    def __init__(self, ledger: VersionLedger, scope: VersionScope, pairs: Sequence[Pair]) -> None:
         self._ledger, self._scope, self._pairs = ledger, scope, pairs
         self._parent, self._version = pairs[0]
         self._first, self._last = scope.outermost

@@ -12,7 +12,7 @@ from noisect.searches.sets.outcomes import Outcomes
 from noisect.stats.rates import Counts
 
 
-class Ledger(Outcomes):
+class VersionLedger(Outcomes):
     """Versions that are `broken` count as untestable, and so does a run that fails another way.
 
     Only the ancestors of the `ceiling`, if there is one, steer. `revisions` counts the times that

@@ -13,7 +13,7 @@ import numpy as np
 from noisect.searches.base import Verdict
 from noisect.searches.change.checks import Checks
 from noisect.searches.change.history import History
-from noisect.searches.change.ledger import Ledger
+from noisect.searches.change.ledger import VersionLedger
 from noisect.searches.change.scope import VersionScope
 from noisect.searches.sets.confirming import Note, Pair, Purpose
 from noisect.searches.sets.evidence import Assessment
@@ -46,7 +46,7 @@ class OutcomeRule(RateRule):
         must_pass: bool = True,
     ) -> None:
         self._history, self._hints = history, hints
-        self.ledger = Ledger(history)
+        self.ledger = VersionLedger(history)
         super().__init__(
             history,
             self.ledger,

@@ -17,7 +17,7 @@ from noisect.searches.change.results import Change, ChangeProgress, ChangeResult
 from noisect.searches.change.scope import checked_hints
 from noisect.searches.change.segments import Segment, Segments, Sequel
 from noisect.searches.change.symptom import Failure, Way
-from noisect.searches.change.wording import IS_PART, IS_WHOLE, Conclusion, VersionInquiry
+from noisect.searches.change.wording import IS_PART, Conclusion, VersionInquiry, after_comparing
 from noisect.searches.sets.confirming import Note
 from noisect.searches.sets.inquiry import Inquiry
 from noisect.searches.sets.outcomes import check_outcome
@@ -104,8 +104,9 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         return self._history.position(version) / (self._history.size - 1)
 
     def changed(self, version: Subject) -> bool:
-        """Whether a version holds the leading suspect."""
-        leader = self._segments.whole.inquiry.known.belief.suspects.leader
+        """Whether a version holds the culprit, or until then the leading suspect."""
+        rule = self._segments.whole.inquiry.rule
+        leader = rule.named.candidate if rule.named else rule.known.belief.suspects.leader
         return self._history.includes(self._history.position(version), leader + 1)
 
     def shows(self, ways: tuple[Way, ...]) -> bool:
@@ -149,19 +150,18 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         first, strict = ends[0][1], self._segments.sequel == Sequel.COMPARISONS
         changes, candidates = self._changes(ends[:1] if strict else ends)
         verdict, reason = self._segments.whole.inquiry.verdict, first.reason
-        compared = {segment.inquiry.verdict for segment, _ in ends[1:] if strict}
-        is_part = Verdict.FOUND in compared if strict else first.is_part or len(changes) > 1
+        is_part = first.is_part or len(changes) > 1
         if self._segments.current() or self._upheaval():
             verdict, reason = Verdict.UNDECIDED, self._undecided_reason()
         elif len(first.candidates) != (verdict == Verdict.FOUND):
             verdict = Verdict.AMBIGUOUS
         elif len(candidates) > len(changes):
             reason += " Another change may lie among `candidates` that can't be tested."
-        elif strict and verdict == Verdict.FOUND and not is_part:
-            whole = Verdict.AMBIGUOUS not in compared
-            verdict, reason = verdict if whole else Verdict.AMBIGUOUS, f"{reason} {IS_WHOLE[whole]}"
-        if is_part and verdict != Verdict.UNDECIDED and len(changes) <= 1:
-            verdict, reason = Verdict.AMBIGUOUS if strict else verdict, f"{reason} {IS_PART}"
+        elif strict and verdict == Verdict.FOUND:
+            verdict, remark = after_comparing(segment.inquiry.verdict for segment, _ in ends[1:])
+            reason, is_part = f"{reason} {remark}", remark == IS_PART
+        elif is_part and len(changes) == 1:
+            reason += f" {IS_PART}"
         risk = max(1 - end.confidence for _, end in ends)
         return ChangeResult(
             verdict=verdict,

@@ -54,9 +54,12 @@ class Symptom:
     def ways(self) -> list[Way]:
         """The commonest first. Words are left out if they vary."""
         seen = [way for way, _ in self._at_bad_end.most_common()]
-        if self._at_bad_end.total() > len(seen) or len(seen) == 1:
-            return seen + sorted(self._formerly)
-        return [way._replace(words="") if any(way[:2]) else way for way in seen]
+        wordings = Counter(way[:2] for way in seen)
+        steady = "words" in self._parts
+        shown = [
+            way if steady or wordings[way[:2]] == 1 else way._replace(words="") for way in seen
+        ]
+        return shown + sorted(self._formerly)
 
     def shows(self, failure: Failure) -> bool:
         return not self._keys or any(_only(self._parts, way) in self._keys for way in failure.ways)

@@ -1,5 +1,6 @@
 """What an inquiry among versions has concluded, in numbers and in words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,10 +16,7 @@ from noisect.stats.steps import StepSize
 VersionInquiry = Inquiry[OutcomeRule | MetricRule]
 
 IS_PART = "This is only part of the difference between the ends."
-IS_WHOLE = {
-    True: "It accounts for the whole difference between the ends.",
-    False: "Whether that is the whole difference between the ends can't be tested.",
-}
+IS_WHOLE = "It accounts for the whole difference between the ends."
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,16 @@ def conclude(inquiry: VersionInquiry) -> Conclusion:
     others = rule.ledger.other_ways(rule.ledger.given).most_common()
     symptom, other_failures = describe(rule.ledger.symptom.ways), describe(w for w, _ in others)
     return replace(_conclude(inquiry), symptom=symptom, other_failures=other_failures)
+
+
+def after_comparing(verdicts: Iterable[Verdict]) -> tuple[Verdict, str]:
+    """A strict verdict and its grounds, from those on each side of the culprit beside its end."""
+    sides = set(verdicts)
+    if Verdict.FOUND in sides:
+        return Verdict.AMBIGUOUS, IS_PART
+    if Verdict.AMBIGUOUS in sides:
+        return Verdict.AMBIGUOUS, "Whether that is the whole difference can't be tested."
+    return Verdict.FOUND, IS_WHOLE
 
 
 def _conclude(inquiry: VersionInquiry) -> Conclusion:

@@ -159,9 +159,8 @@ class RateRule(StopRule):
         # The more alike the ends already look, the less a lucky run elsewhere may distract.
         won = max(self._confirmation.least_won(self.known.scope.ends), 0)
         overdue = (rarer / _FAILURES_TO_TELL) ** 2 + (self.streak.length / _STREAK_TO_TELL) ** 2
-        return not rarer or nobody * (1 + overdue) >= _CLEARING_CHANCE * math.exp(
-            -_DISTRACTION * won
-        )
+        enough = _CLEARING_CHANCE * math.exp(-_DISTRACTION * won) / (1 + overdue)
+        return not rarer or nobody >= enough
 
     def is_nearly_won(self, pairs: Sequence[Pair], workers: Workers) -> bool:
         """Whether the tests under way should be enough to name a suspect."""
