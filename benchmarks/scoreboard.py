@@ -30,7 +30,10 @@ class Section:
     method: str
 
     def text(self, figures):
-        command, method = f"`python -m benchmarks.{self.command}`", textwrap.fill(self.method, 100)
+        command, method = (
+            f"`python -m benchmarks.{self.command}`",
+            textwrap.fill(self.method, 100, break_on_hyphens=False),
+        )
         return "\n\n".join([f"## {self.title}", command, method, figures]) + "\n"
 
 

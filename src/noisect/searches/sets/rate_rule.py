@@ -27,7 +27,7 @@ from noisect.stats.clearing import NEARLY_ALWAYS
 from noisect.stats.rates import Counts
 
 # From here on, the best question is the leader or its parent anyway, so the coin may as well pick.
-CONFIRMING_CHANCE = 0.5
+CONFIRMING_CHANCE = 0.6
 _CONFIRMING_DEARLY = 0.85  # where the coin must pay for switches
 # Turn to the two ends once this many tests have left no culprit this likely.
 _CLEARING_TESTS, _CLEARING_CHANCE = 40, 0.62

@@ -13,6 +13,8 @@ _PASSES_TO_STOP = 500  # A burst of failures may be followed by many passes, too
 # A symptom must have come back this many times before its absence counts. One burst seldom does.
 _RETURNS = 10
 _SURPRISE = math.log(1000)  # A steady test gives so unlikely a streak once in a thousand.
+# A rare flake has many long runs of passes, and a search dwells on versions that had bad luck.
+_SURPRISE_AT_PASSES = math.log(1e9)
 
 
 class Streak:
@@ -60,7 +62,8 @@ class Streak:
         if self.length - self._excused < least or not (self.failing or self._returns >= _RETURNS):
             return None
         before, since = self._on_the_same_questions()
-        if not before.tests or _surprise(before, since, self.failing) < _SURPRISE:
+        enough = _SURPRISE if self.failing else _SURPRISE_AT_PASSES
+        if not before.tests or _surprise(before, since, self.failing) < enough:
             return None
         now = "failed" if self.failing else "passed"
         return (
