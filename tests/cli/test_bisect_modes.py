@@ -63,6 +63,15 @@ def test_it_learns_the_symptom_and_keeps_it_over_a_resume(bisect, tmp_path):
     assert re.search("Not counted: +ModuleNotFoundError", done.stdout)
 
 
+@pytest.mark.parametrize(("first_bad", "code"), [("a", 2), ("e", 0)])
+def test_a_message_that_names_the_version_misleads_nobody(bisect, tmp_path, first_bad, code):
+    (tmp_path / "letters").write_text("\n".join("abcdefghijkl"))
+    test = f'case $0 in [{first_bad}-z]) echo "$0 is broken"; exit 1;; esac'
+    done = bisect("--values", "letters", "--", "sh", "-c", test, "{}")
+    assert done.returncode == code
+    assert "failed in all" in done.stderr if code else "\n    e\n" in done.stdout
+
+
 def test_a_changed_environment_stops_it_and_it_goes_on_later(bisect, tmp_path):
     test = 'echo >>runs; [ -e mended -o $(wc -l <runs) -lt 10 ] && [ "$0" -lt 7 ]'
     search = ["--values", "values", "--", "sh", "-c", test, "{}"]

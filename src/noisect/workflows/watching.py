@@ -76,8 +76,11 @@ class FailureWatch(ABC):
         # The ends have both failed, or the failures are of a kind that gives no answer.
         first, last = self.at_ends()
         if first.rate == last.rate:
-            cause = f"The test failed in all {counted(self._failures, 'run')}, {self.first} too."
-            raise SetupError(quoting(cause, self._failure_log, self.advice()))
+            raise self._never_passed()
+
+    def _never_passed(self) -> SetupError:
+        cause = f"The test failed in all {counted(self._failures, 'run')}, {self.first} too."
+        return SetupError(quoting(cause, self._failure_log, self.advice()))
 
     def _mention(self, runs: int) -> None:
         left = max(passes_to_clear((1 - self._confidence) * self.split.clearing) - runs, 1)
@@ -113,6 +116,8 @@ class ChangeWatch(FailureWatch):
 
     def conclude(self, verdict: Verdict) -> None:
         super().conclude(verdict)
+        if verdict == Verdict.AMBIGUOUS and not self._passes and self._search.result.other_failures:
+            raise self._never_passed()  # The rest failed too, though not as the bad end does.
         if self._probe and verdict == Verdict.NONE:
             self._probe.before_clearing()
         elif self._probe and verdict == Verdict.AMBIGUOUS:
