@@ -6,8 +6,8 @@ from collections.abc import Callable
 from noisect.stats.rates import Counts
 
 _MOST_TESTS = 200  # This only adds a remark to a verdict, so it may give up.
-# Log likelihood ratios of two rates to one, which chance reaches in 1 of 70, 400 and 2,000 looks.
-_SEEMINGLY_APART, _LIKELY_APART, _CLEARLY_APART = 3, 4.5, 6
+# Log likelihood ratios of two rates to one. Chance reaches them in 1 of 70, 2,000 and 10^6 looks.
+_SEEMINGLY_APART, _CLEARLY_APART, _SURELY_APART = 3, 6, 12
 _ALIKE_SHARE = 0.3  # A rate that is at least this share of another passes for it.
 # That takes this many failures beside a test that always fails, as they come cheap, and fewer
 # beside a rarer one.
@@ -21,7 +21,7 @@ def fails_less(end: Counts, other: Counts) -> bool | None:
     """Whether `end` fails less often than `other`, or None if it takes more tests to tell."""
     if not other.failures or _is_alike(end, other.rate):
         return False
-    return (end.rate < other.rate and _log_ratio(end, other) >= _LIKELY_APART) or None
+    return (end.rate < other.rate and clearly_differ(end, other)) or None
 
 
 def has_shown(counts: Counts) -> bool:
@@ -35,6 +35,10 @@ def seem_to_differ(one: Counts, other: Counts) -> bool:
 
 def clearly_differ(one: Counts, other: Counts) -> bool:
     return _log_ratio(one, other) >= _CLEARLY_APART
+
+
+def surely_differ(one: Counts, other: Counts) -> bool:
+    return _log_ratio(one, other) >= _SURELY_APART
 
 
 def _is_alike(counts: Counts, rate: float) -> bool:

@@ -8,6 +8,7 @@ from noisect.stats.rates import Counts
 
 # Log likelihood ratios of the breakage's rate to the witness's, to call a version broken or sound.
 _BROKEN, _SOUND = math.log(100), -math.log(20)
+_REFUTING = 0.7  # of the breakage's rate
 _LUCK = 1 / 4  # of the difference by which the first broken version stood out
 _MOST_FAILURES = 30  # A version that is neither, when so many were due, goes to the likelier side.
 
@@ -58,6 +59,11 @@ class Breakage(NamedTuple):
             if broken and (not found or found[-1].last < version):
                 found.append(Stretch(version, version, self.witness))
         return found
+
+    def is_refuted(self, of_witness: Counts) -> bool:
+        """Whether the witness turns out to fail about as often, so that nothing was mended."""
+        counts = of_witness.flipped() if self.hides else of_witness
+        return self.rate < 1 and counts.rate >= _REFUTING * self.rate
 
     def is_broken(self, counts: Counts, of_witness: Counts) -> bool | None:
         """Whether a version with these counts has the fault, or None if it takes more tests."""

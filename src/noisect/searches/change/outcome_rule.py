@@ -22,7 +22,7 @@ from noisect.searches.sets.rate_rule import RateRule
 from noisect.searches.sets.steering import Course, Workers
 from noisect.stats import shares
 from noisect.stats.rates import Floats
-from noisect.stats.resemblance import fails_less, has_shown
+from noisect.stats.resemblance import fails_less, has_shown, surely_differ
 
 # The first tests go to the bad end until it fails, but no more than these, nor more at once.
 _OPENING_TESTS, _OPENING_AT_ONCE = 12, 3
@@ -31,6 +31,7 @@ _EARLY_FAILURES = 6
 _FAILURES_AT_ONCE = 3  # Spare workers run a check, up to the tests in which so many are due.
 # Where the symptom goes on, a breakage that fails less often would take too long to tell from it.
 _WORTH_TRACING = 0.25
+_SHARE_OF_CHECKS = 1 / 4  # of all tests: the most that go to an end, to make sure of a turn
 _SKIPS_TO_GIVE_UP = 5  # for each answer of a version that a check or a breakage calls for
 
 
@@ -57,6 +58,7 @@ class OutcomeRule(RateRule):
             must_pass=must_pass,
         )
         self._revisions = self._retractions = 0  # the ledger's, when they were last looked at
+        self._answers = 0
         self._looked_again: set[int] = set()
         self._mended_in_part = False
 
@@ -67,6 +69,8 @@ class OutcomeRule(RateRule):
 
     def course(self, belief: Assessment, workers: Workers, rng: np.random.Generator) -> Course:
         if self.streak.witness() is None:
+            if not self.named and (turn := self._doubtful_turn(workers)):
+                return self._compare([turn], workers)
             if (version := self._in_breakage()) is not None:
                 return Course.of(version)
             if self.named and (checks := self._open_checks(self.named.pairs)):
@@ -77,6 +81,7 @@ class OutcomeRule(RateRule):
 
     def learn(self, position: int, answer: Any, note: Note | None) -> None:
         super().learn(position, answer, note)
+        self._answers += 1
         if note and note.tails == note.heads:
             self._looked_again.add(position)
 
@@ -90,6 +95,8 @@ class OutcomeRule(RateRule):
             counts = map(ledger.weighed, (self.known.scope.ends[0], ledger.ceiling))
             if fails_less(*counts) is False:  # It only seemed to have the symptom.
                 ledger.look_before(None)
+        if ledger.breakage and ledger.breakage.is_refuted(ledger.own(ledger.breakage.witness)):
+            ledger.look_past(None)
         changed |= self._take_in_revisions()
         if self.named and self.judge() == Verdict.FOUND:
             self._look_behind(self._checks(self.named.pairs))
@@ -135,6 +142,22 @@ class OutcomeRule(RateRule):
         again = [(v, v) for v in sorted({*aside[:1], *aside[-1:]} - self._looked_again)]
         later = [] if self._mended_in_part else checks.later()
         return self._testable(later + checks.earlier() + checks.glimpsed()) + again
+
+    def _doubtful_turn(self, workers: Workers) -> Pair | None:
+        """The check that turned the search, if it is due again: a wrong turn leads nowhere."""
+        ledger, first = self.ledger, self.known.scope.ends[0]
+        if ledger.ceiling is not None:
+            end, other, check = first, ledger.weighed(ledger.ceiling), (first, ledger.ceiling)
+        elif ledger.breakage and ledger.stretches:
+            end, other = ledger.breakage.witness, ledger.own(ledger.stretches[0].first)
+            check = end, end
+        else:
+            return None
+        counts = ledger.weighed(end)
+        due = counts.tests + workers.waiting[end] < _SHARE_OF_CHECKS * self._answers
+        return (
+            check if due and not surely_differ(counts, other) and self._testable([check]) else None
+        )
 
     def _in_breakage(self) -> int | None:
         """The version to test next, while the end of a broken stretch is not known."""
