@@ -20,5 +20,5 @@ from noisect.stats.remainder import Sides, remainder
     ],
 )
 def test_what_the_ends_say_of_a_step_of_a_tenth(rises, noise, expected):
-    sides = Sides([0] * 40, [0.1] * 40, noise)
-    assert remainder(rises, sides, least=0.02, readings=200) == expected
+    sides = Sides([0] * 40, [0.1] * 40, noise, fitted_step=0.1)
+    assert remainder(rises, sides, least=0.02, readings=400) == expected

@@ -16,21 +16,26 @@ _MEDIAN_ERROR = 1.25  # for normal noise, against the error of a mean.
 _SMALL_REST, _SLIGHT_REST = 0.3, 0.2
 # In heavy noise that would cost too much. After so many pairs, or this share of the readings so
 # far, it will do that the rest is lost in the noise.
-_PATIENCE, _SHARE_OF_READINGS = 6, 1 / 25
-_WITHIN_ERROR, _BEYOND_ERROR = 1, 2.8  # Between these many standard errors, read on.
+_PATIENCE, _SHARE_OF_READINGS = 5, 1 / 50
+_LEFT_BY_SKEW = 0.7  # The fitted step must leave a rest too, though it takes up a part of it.
+_WITHIN_ERROR, _BEYOND_ERROR = 1, 3  # Between these many standard errors, read on.
 
 
 class Sides(NamedTuple):
-    """The readings just before a step and just after it, and the deviation of one reading."""
+    """The readings just before a step and just after it, and what a model makes of them."""
 
     before: Sequence[float]
     after: Sequence[float]
-    noise: float
+    noise: float  # the deviation of one reading
+    fitted_step: float  # It allows for drift, but another step skews it.
 
     @property
     def step(self) -> float:
-        """Unlike a model's, it is not skewed by another step."""
         return median(self.after) - median(self.before)
+
+    @property
+    def variance(self) -> float:
+        return _variance(self.before, self.noise) + _variance(self.after, self.noise)
 
 
 class Remainder(NamedTuple):
@@ -42,13 +47,11 @@ def remainder(rises: Sequence[float], sides: Sides, least: float, readings: int)
     """`readings` counts all so far. A rest below `least` does not count."""
     if not (pairs := len(rises)):
         return Remainder(False)
-    whole, step, noise = median(rises), abs(sides.step), sides.noise
-    seen = _DEVIATION_PER_MISS * median(abs(rise - whole) for rise in rises)
-    variance = _variance(max(math.sqrt(2) * noise, seen), pairs)
-    variance += _variance(noise, len(sides.before)) + _variance(noise, len(sides.after))
-    rest, error = abs(whole - sides.step), math.sqrt(variance)
-    if rest + _WITHIN_ERROR * error <= max(_SMALL_REST * step, least):
+    whole, step = median(rises), abs(sides.step)
+    error = math.sqrt(_variance(rises, math.sqrt(2) * sides.noise) + sides.variance)
+    if abs(whole - sides.step) + _WITHIN_ERROR * error <= max(_SMALL_REST * step, least):
         return Remainder(True)
+    rest = min(abs(whole - sides.step), abs(whole - sides.fitted_step) / _LEFT_BY_SKEW)
     slight = max(_SLIGHT_REST * step, least)
     if pairs >= _FEWEST_PAIRS and rest > max(_BEYOND_ERROR * error, slight):
         return Remainder(True, whole)
@@ -56,6 +59,8 @@ def remainder(rises: Sequence[float], sides: Sides, least: float, readings: int)
     return Remainder(pairs >= _MOST_PAIRS or (tired and rest <= max(_WITHIN_ERROR * error, slight)))
 
 
-def _variance(deviation: float, count: int) -> float:
-    """That of the median of so many values."""
-    return (deviation * (_MEDIAN_ERROR if count > 2 else 1)) ** 2 / count
+def _variance(values: Sequence[float], noise: float) -> float:
+    """That of their median, by the noise or by their own scatter if that is more."""
+    middle, count = median(values), len(values)
+    seen = _DEVIATION_PER_MISS * median(abs(value - middle) for value in values)
+    return (max(noise, seen) * (_MEDIAN_ERROR if count > 2 else 1)) ** 2 / count

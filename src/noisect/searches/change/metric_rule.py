@@ -112,10 +112,11 @@ class MetricRule(StopRule):
 
     def step_size(self) -> StepSize:
         assert self.named is not None
-        scale, level, step = self._readings.scale, self.fit.level, self.fit.step
+        scale, (level, step, spread, _) = self._readings.scale, self.fit
         if self.whole is not None:  # The model took the two steps for one.
-            level, step = median(self._sides().before), self._sides().step
-        reach, rise = INTERVAL_REACH * self.fit.step_spread, self.whole
+            sides = self._sides()
+            level, step, spread = median(sides.before), sides.step, math.sqrt(sides.variance)
+        reach, rise = INTERVAL_REACH * spread, self.whole
         whole = None if rise is None else scale.share(level, rise)
         before, after = self._readings.split(self.named.candidate)
         if before and after and any(map(has_no_logarithm, before + after)):
@@ -175,7 +176,9 @@ class MetricRule(StopRule):
         readings = (self._readings.answered.get(side, ()) for side in self.named.pairs[0])
         before, after = ([self._readings.value(reading) for reading in side] for side in readings)
         level = self.fit.level  # It stands in for a side that the coin never picked.
-        return Sides(before or [level], after or [level + self.fit.step], self.fit.noise)
+        return Sides(
+            before or [level], after or [level + self.fit.step], self.fit.noise, self.fit.step
+        )
 
     def _remainder(self) -> Remainder:
         assert self.named is not None
