@@ -134,6 +134,20 @@ def test_of_two_steps_it_goes_on_to_the_earlier_or_says_that_it_has_a_part():
     assert_seldom(is_silent, 0.1)  # Only `strict` promises it.
 
 
+def test_going_on_to_an_earlier_change_ends_beside_an_untestable_fork():
+    parents, rates = {1: [0], 2: [1], 3: [1], 4: [2, 3]}, {0: 0, 2: 0.3, 3: 0, 4: 1}
+    for seed in range(20):
+        probe = flaky(rates, seed)
+        result = sure(
+            lambda v, probe=probe: None if v == 1 else probe(v),
+            range(5),
+            parents=parents,
+            seed=seed,
+        )
+        assert {2, 4} & set(result.candidates)
+        assert result.stopped == "settled"
+
+
 def test_a_single_step_is_seldom_called_a_part():
     assert_seldom(
         lambda seed: find_change(flaky({0: 0.2, 9: 0.8}, seed), range(30), seed=seed).is_part

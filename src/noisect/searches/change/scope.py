@@ -48,7 +48,7 @@ class VersionScope(Scope):
                 if hints is not None:
                     hints = np.bincount(skips.stand_ins + 1, hints, size + 1)[1:].astype(float)
         self.outermost = self.ends
-        if ceiling is not None and (below := self._held_by(ceiling) * even).any():
+        if ceiling is not None and (below := self._below(ceiling, even)).any():
             self.ends, even, hints = (self.ends[0], ceiling), below, None
         self.prior, self.hints = Weights(even), None if hints is None else Weights(hints)
 
@@ -101,6 +101,14 @@ class VersionScope(Scope):
         """The candidates that the outermost testable versions do not separate."""
         first, last = map(self._held_by, self.outermost)
         return np.flatnonzero(first | ~last)
+
+    def _below(self, ceiling: int, weights: Floats) -> Floats:
+        """The weights of the candidates that the ceiling's ancestors can tell apart."""
+        below = self._held_by(ceiling) * weights
+        for candidate in np.flatnonzero(below * self.skips.blocked[1:]) if self.skips else ():
+            firsts = (first for _, first in self.pairs(int(candidate)))
+            below[candidate] *= all(self.history.includes(ceiling, first) for first in firsts)
+        return np.asarray(below)
 
     def _held_by(self, version: int) -> NDArray[np.bool_]:
         return covers(self.history.spans(version), np.arange(self.history.size - 1))
