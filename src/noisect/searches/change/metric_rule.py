@@ -113,10 +113,10 @@ class MetricRule(StopRule):
     def step_size(self) -> StepSize:
         assert self.named is not None
         scale, (level, step, spread, _) = self._readings.scale, self.fit
-        if self.whole is not None:  # The model took the two steps for one.
+        if (rise := self.whole) is not None:  # The model took the two steps for one.
             sides = self._sides()
             level, step, spread = median(sides.before), sides.step, math.sqrt(sides.variance)
-        reach, rise = INTERVAL_REACH * spread, self.whole
+        reach = INTERVAL_REACH * spread
         whole = None if rise is None else scale.share(level, rise)
         before, after = self._readings.split(self.named.candidate)
         if before and after and any(map(has_no_logarithm, before + after)):
@@ -138,7 +138,7 @@ class MetricRule(StopRule):
 
     @property
     def is_undone(self) -> bool:
-        return self.whole is not None and self.whole / self.fit.step < _UNDONE
+        return (whole := self.whole) is not None and whole / self.fit.step < _UNDONE
 
     def clearing_risk(self) -> float:
         return self._confirmation.clearing_risk(self.known.scope.ends)

@@ -126,8 +126,10 @@ class OutcomeRule(RateRule):
         self, suspect: int, belief: Assessment, workers: Workers, rng: np.random.Generator
     ) -> Course:
         if pairs := self.known.scope.pairs(suspect):
-            early = self._testable(self._checks(pairs).earlier(_EARLY_FAILURES))
-            checks = self._open_checks(pairs) if self.is_nearly_won(pairs, workers) else early
+            if self.is_nearly_won(pairs, workers):
+                checks = self._open_checks(pairs)
+            else:
+                checks = self._testable(self._checks(pairs).earlier(_EARLY_FAILURES))
             if checks := [pair for pair in checks if self._has_room(pair, workers)]:
                 return self._compare(checks, workers)
         return super()._confirm(suspect, belief, workers, rng)

@@ -70,10 +70,8 @@ def run_command(
             runner.stop()
     standing = Standing(bisection)
     if result.stopped == Stop.ENVIRONMENT:
-        standing.result, standing.doubt = (
-            result,
-            f"{result.reason} Put that right, and run it again.",
-        )
+        standing.result = result
+        standing.doubt = f"{result.reason} Put that right, and run it again."
     note_pointed_to(journal, telling_log(bisection, standing))
     return standing
 
