@@ -247,7 +247,8 @@ def ignored_rows(folder):
 
 def graph_rows(_):
     for size, target in ((100_000, "under 0.3 s a question and 300 MB"), (1_000_000, "works")):
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        # A spawned process would start with this one's peak of memory as its own.
+        with ProcessPoolExecutor(1, get_context("forkserver")) as fresh:
             setup, slowest, peak = fresh.submit(graph_search, size).result()
         figures = f"slowest question {slowest:.3f} s, {peak:.0f} MB, {setup:.2f} s to set up"
         print_row(f"A graph of {size:,} commits, 10% merges", target, figures)

@@ -93,6 +93,39 @@ def test_a_count_from_zero_has_the_mean_that_was_read():
     assert (step.before, step.after, step.effect) == (0, pytest.approx(np.mean(counts)), math.inf)
 
 
+def spiking(seed, factor, before, after):
+    rng = random.Random(seed)
+
+    def probe(version):
+        slow = rng.random() < (after if version >= 171 else before)
+        return rng.lognormvariate(0, 0.03) * (factor if slow else 1)
+
+    return probe
+
+
+@pytest.mark.parametrize(("factor", "before"), [(math.inf, 0), (2, 0.05)])
+def test_a_change_in_only_some_readings_is_found(factor, before):
+    def is_missed(seed):
+        return measure(spiking(seed, factor, before, 0.4), seed=seed).culprit != 171
+
+    assert_seldom(is_missed, caught=0.3)
+
+
+def test_a_change_in_spikes_counts_them_and_gives_means():
+    result = measure(spiking(0, 3, 0, 0.3))
+    step, slow = result.step, result.step.spikes[1] / result.after.tests
+    assert result.direction == "worse"
+    assert step.spikes[0] == 0
+    assert step.after == pytest.approx(1 + 2 * slow, rel=0.03)
+
+
+def test_spikes_at_both_ends_do_not_hold_up_none():
+    def is_open(seed):
+        return measure(spiking(seed, 2, 0.1, 0.1), seed=seed).tests > 900
+
+    assert_seldom(is_open, caught=0.25)
+
+
 def test_none_says_what_it_rules_out():
     result = measure(timed({}))
     assert (result.verdict, result.step) == ("none", None)

@@ -145,6 +145,8 @@ class ChangeReport(Report[ChangeResult]):
             what = "the test fail more often" if worse else "the test fail less often (a fix)"
         elif step.timeouts[worse] and not _is_sized(step):
             what = f"the test time out {'more' if worse else 'less'} often"
+        elif any(step.spikes):
+            what = f"some of the readings far {'higher' if worse else 'lower'}"
         else:
             size = f"{abs(step.effect):.1%} " if _is_sized(step) else ""
             what = f"the reading {size}{'higher' if worse else 'lower'}"
@@ -175,8 +177,11 @@ class ChangeReport(Report[ChangeResult]):
         runs = [counted(side.tests, "run") for side in (change.before, change.after)]
         if (step := change.step) is None:
             return {before: runs[0], after: runs[1]}
-        for side, timeouts in enumerate(step.timeouts):
-            runs[side] += f", of which {timeouts:,} timed out" if timeouts else ""
+        for side, (timeouts, spikes) in enumerate(zip(step.timeouts, step.spikes, strict=True)):
+            if timeouts:
+                runs[side] += f", of which {timeouts:,} timed out"
+            elif any(step.spikes):
+                runs[side] += f", of which {spikes:,} read far from the rest"
         low, high = step.interval
         return {
             before: f"{self._level(step.before)} ({runs[0]})",

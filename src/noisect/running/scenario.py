@@ -11,6 +11,7 @@ from noisect.searches.change.search import LEAST_ODDS, LEAST_SHARE
 from noisect.searches.item.search import MAX_ITEMS
 from noisect.searches.odd.search import FEWEST_ARMS, MAX_ARMS
 from noisect.stats.clearing import LEAST_RISE, raised
+from noisect.stats.rates import best_input, entropy
 from noisect.stats.scales import PassFail
 
 Kind = Literal["bisect", "which", "odd", "root"]
@@ -91,7 +92,7 @@ class Scenario:
     def capacity(self, low: float, high: float) -> float:
         """The most bits that one test can give, if its level lies from `low` to `high`."""
         if self.noise is None:
-            return _binary_capacity(low, min(high, 1))
+            return best_input(low, min(high, 1))[1] / math.log(2)
         # Shannon: C <= log2(1 + S / N) / 2, and levels d deviations apart have S / N <= d^2 / 4.
         apart = math.log(high / low) / self.noise
         bits = math.log1p(apart**2 / 4) / (2 * math.log(2))
@@ -102,11 +103,11 @@ class Scenario:
         """The fewest tests, on average, of any method; and C or D*, in bits a test."""
         if self.kind == "odd":
             return self._fleet_floor()
-        # Fano's inequality: the answers must hold log N - h(error) - error log(N - 1) bits.
+        # Fano's inequality: the answers must hold log N - h(error) - error log(N - 1).
         error = 1 - self.confidence
-        bits = math.log2(self.candidates) - _entropy(error) - error * math.log2(self.candidates - 1)
+        nats = math.log(self.candidates) - entropy(error) - error * math.log(self.candidates - 1)
         capacity = self.capacity(self.before, self.after)
-        return bits / capacity, capacity
+        return nats / math.log(2) / capacity, capacity
 
     def _fleet_floor(self) -> tuple[float, float]:
         # These load SciPy, which no other plan waits for.
@@ -126,17 +127,3 @@ class Scenario:
     def _worse_by(self, share: float) -> float:
         rise = share * self.before if self.noise else PassFail().shift(share, self.before)
         return self.before + rise
-
-
-def _entropy(chance: float) -> float:
-    """h(p), in bits."""
-    return -sum(p * math.log2(p) for p in (chance, 1 - chance) if p > 0)
-
-
-def _binary_capacity(low: float, high: float) -> float:
-    """C = max over q of h(q) - chord(q), where q is the chance of a failure and the chord joins
-    h(low) to h(high). The maximum is where h'(q) = log2((1 - q) / q) equals the chord's slope.
-    """
-    slope = (_entropy(high) - _entropy(low)) / (high - low)
-    best = 1 / (1 + 2**slope)
-    return _entropy(best) - _entropy(low) - slope * (best - low)

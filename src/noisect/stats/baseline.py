@@ -40,6 +40,20 @@ class _Window:
         return (first * low + sum(ordered[first:last]) + (count - last) * high) / count
 
 
+class Scatter:
+    """The deviation of values from their forecasts, by the latest misses. Spikes count a little."""
+
+    def __init__(self, first: list[float]) -> None:
+        self._misses = _Window(_MISSES_KEPT, first)
+
+    def add(self, miss: float) -> None:
+        self._misses.add(abs(miss))
+
+    @property
+    def spread(self) -> float:
+        return self._misses.mean_within(0, _MISS_CAP * self._misses.median()) / _CAPPED_MISS
+
+
 class Baseline:
     """A robust mean of the latest values, over whichever window has been predicting them best."""
 
@@ -48,7 +62,7 @@ class Baseline:
         # Deviations from a sample's own median understate those of the next value.
         misses = [abs(value - self.level) * (1 + 2 / len(first)) for value in first]
         self._values = [_Window(size, first) for size in _WINDOWS]
-        self._misses = [_Window(_MISSES_KEPT, misses) for _ in _WINDOWS]
+        self._misses = [Scatter(misses) for _ in _WINDOWS]
         self._update()
 
     def add(self, visit: list[float], centre: float) -> None:
@@ -57,11 +71,11 @@ class Baseline:
         for values, misses, level in zip(self._values, self._misses, self._levels, strict=True):
             values.add(centre)
             for value in visit[:_MISSES_A_VISIT]:
-                misses.add(abs(value - level))
+                misses.add(value - level)
         self._update()
 
     def _update(self) -> None:
-        spreads = [m.mean_within(0, _MISS_CAP * m.median()) / _CAPPED_MISS for m in self._misses]
+        spreads = [misses.spread for misses in self._misses]
         doubt = 1 + _EARLY_VISITS / self._visits
         scores = [spreads[i] * (1 + handicap * doubt) for i, handicap in enumerate(_HANDICAPS)]
         best = scores.index(min(scores))

@@ -1,5 +1,6 @@
 """Two unknown failure rates, without the culprit and with it, learned from counts."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -46,6 +47,23 @@ class Counts:
     @classmethod
     def of(cls, failures_and_passes: Ints) -> "Counts":
         return cls(int(failures_and_passes[0]), int(failures_and_passes.sum()))
+
+
+def entropy(chance: float) -> float:
+    """h(p), in nats."""
+    return -sum(p * math.log(p) for p in (chance, 1 - chance) if p > 0)
+
+
+def best_input(low: float, high: float) -> tuple[float, float]:
+    """For a test that fails at one of two rates: the best chance to give `high`, and the nats that
+    it then teaches. These are eq. 10 of the twenty-questions paper.
+
+    C = max over q of h(q) - chord(q), where q is the chance of a failure and the chord joins h(low)
+    to h(high). The maximum is where h'(q) = log((1 - q) / q) equals the chord's slope.
+    """
+    slope = (entropy(high) - entropy(low)) / (high - low)
+    best = 1 / (1 + math.exp(slope))
+    return (best - low) / (high - low), entropy(best) - entropy(low) - slope * (best - low)
 
 
 def normal_below(scores: Floats) -> Floats:

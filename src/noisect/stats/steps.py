@@ -15,7 +15,8 @@ class StepSize:
 
     The effect is infinite from a level of 0, or to one that is a timeout. `whole` is the effect
     between the two ends, if this step explains only part of it. `timeouts` counts the infinite
-    readings before the step and after it.
+    readings before the step and after it. `spikes` counts those far from the typical one, if the
+    change is in how often they come; the levels are then means.
     """
 
     before: float
@@ -24,6 +25,7 @@ class StepSize:
     interval: tuple[float, float]
     whole: float | None
     timeouts: tuple[int, int] = (0, 0)
+    spikes: tuple[int, int] = (0, 0)
 
 
 class _Level(NamedTuple):

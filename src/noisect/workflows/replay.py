@@ -1,6 +1,5 @@
 """From a journal to a page: the search is made anew, and given its answers."""
 
-import re
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from noisect.display.text import counted, duration
 from noisect.errors import InputError
 from noisect.probes.git.history import load_range
 from noisect.probes.git.repository import Repository
+from noisect.probes.process.output import ESCAPES
 from noisect.report import evidence
 from noisect.report.base import Report
 from noisect.report.change import ChangeReport
@@ -37,7 +37,6 @@ from noisect.workflows.lineage import Lineage
 from noisect.workflows.pruning import with_logs
 
 _OUTPUT_BYTES, _OUTPUT_LINES = 8000, 40  # about a screen of a log
-_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _UNITS = {"failure": "%", "time": " s", "metric": ""}
 
 
@@ -201,5 +200,5 @@ def _output(saved: SavedSearch, example: Record | None, mask: Mask) -> str:
     with log.open("rb") as file:
         # Twice what is shown, so that a secret at the cut is masked whole.
         file.seek(max(log.stat().st_size - 2 * _OUTPUT_BYTES, 0))
-        text = mask.text(_COLOURS.sub("", file.read().decode(errors="replace")))[-_OUTPUT_BYTES:]
+        text = mask.text(ESCAPES.sub("", file.read().decode(errors="replace")))[-_OUTPUT_BYTES:]
     return "\n".join(text.strip().splitlines()[-_OUTPUT_LINES:])

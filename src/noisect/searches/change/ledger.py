@@ -1,7 +1,7 @@
 """The passes and failures of a history, less those that another fault has caused."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from noisect.searches.change.breakage import Breakage, Stretch
@@ -38,9 +38,10 @@ class VersionLedger(Outcomes):
     def add(self, question: int, answer: Hashable) -> None:
         at_bad_end = question == self._history.size - 1
         if at_bad_end and isinstance(answer, Failure):
-            others = self._other_runs()
+            earlier = self.symptom.keys
             if self.symptom.learn(answer):
-                self.retractions += bool(self._other_runs() - others)
+                counted = filter(earlier.match, self._failures(self.given))
+                self.retractions += not all(map(self.symptom.shows, counted))
                 self._revise()
         before = self._is_broken(question)
         super().add(question, answer)
@@ -72,8 +73,7 @@ class VersionLedger(Outcomes):
         return ways
 
     def ways_of(self, versions: Iterable[int]) -> set[Way]:
-        answers = (answer for version in versions for answer in self.given.get(version, ()))
-        return {way for answer in answers if isinstance(answer, Failure) for way in answer.ways}
+        return {way for failure in self._failures(versions) for way in failure.ways}
 
     def adopt(self, ways: Iterable[Way]) -> None:
         self.symptom.adopt(ways)
@@ -86,6 +86,10 @@ class VersionLedger(Outcomes):
     def look_before(self, ceiling: int | None) -> None:
         self.ceiling = ceiling
         self._revise()
+
+    def _failures(self, versions: Iterable[int]) -> Iterator[Failure]:
+        answers = (answer for version in versions for answer in self.given.get(version, ()))
+        return (answer for answer in answers if isinstance(answer, Failure))
 
     def _is_other(self, answer: Any) -> bool:
         return isinstance(answer, Failure) and not self.symptom.shows(answer)

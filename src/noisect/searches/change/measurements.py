@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from noisect.searches.change.spikes import SpikeBelief, Spikes
 from noisect.searches.sets.evidence import LEAST_GAIN, SETTLING, Belief
 from noisect.searches.sets.suspects import Weights
 from noisect.searches.sets.tally import Spans, Tally, covers
@@ -22,6 +23,7 @@ _SMALL_STEP, _LARGE_STEP = 0.02, STEP_SD / 3
 _UNITS = 1000  # in the first reading: well into where the scale is logarithmic
 _TIMEOUT = math.asinh(10 * _UNITS)  # The filters need a number: ten times the first reading.
 _NEAR_TIMEOUT = math.log(2)  # A level within a factor of 2 of that is shown as a timeout.
+_SPIKING = 0.5  # Spikes steer while they leave no culprit less likely than this.
 _MOST_GAIN = 0.6  # in nats a reading: a little under the one bit that it can give
 
 
@@ -33,6 +35,7 @@ class Measurements:
         self.scale = LogScale(0)
         self.tally = Tally(size)
         self.filters = LevelFilters.starting_at(0, 2)
+        self.spikes = Spikes(size, spans)
         self._spans, self._timed_out = spans, False
 
     def value(self, reading: float) -> float:
@@ -47,6 +50,7 @@ class Measurements:
         if not self.answered:
             self.filters = LevelFilters.starting_at(value, 2)
         self.answered.setdefault(question, []).append(reading)
+        self.spikes.add(question, value)
         self._timed_out |= reading == math.inf
         self.tally.add(spans, 0, 1)
         if self.tally.edges is not earlier:
@@ -67,8 +71,13 @@ class Measurements:
         row = len(self.tally.inside) if candidate is None else int(self.tally.cell_of(candidate))
         return self.filters.rows(slice(row, row + 1))
 
-    def assess(self, weights: Weights, early: Iterable[Any]) -> "LevelBelief":
-        return LevelBelief(copy(self.tally), weights, self.filters, self.scale, self._timed_out)
+    def assess(self, weights: Weights, early: Iterable[Any]) -> "LevelBelief | SpikeBelief":
+        """The belief in a step, unless spikes make a culprit likely."""
+        step = LevelBelief(copy(self.tally), weights, self.filters, self.scale, self._timed_out)
+        if not self.spikes.outcomes:
+            return step
+        spiking = SpikeBelief(self.spikes.outcomes.tally, step)
+        return spiking if spiking.suspects.nobody < _SPIKING else step
 
 
 class LevelBelief(Belief):
@@ -122,6 +131,7 @@ class LevelBettor:
 
     model: LevelFilters
     least_step: float
+    least_spread: float = 0  # The filters know the noise only to a factor of 2, and may overbet.
 
     def differs(self, values: Sequence[float], heads: bool) -> float:
         density = self.model.density
@@ -130,5 +140,6 @@ class LevelBettor:
 
     def falls_short(self, values: Sequence[float], heads: bool) -> Floats:
         model, steps = self.model, (self.least_step, -self.least_step)
-        level, spread = model.mean(model.level).item(), model.spread(model.level_variance).item()
+        level = model.mean(model.level).item()
+        spread = max(model.spread(model.level_variance).item(), self.least_spread)
         return np.array([bets.shortfall_gain(values, heads, s, level, spread) for s in steps])

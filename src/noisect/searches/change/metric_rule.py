@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from statistics import median
+from statistics import fmean, median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,18 +14,24 @@ from noisect.searches.base import Verdict, checked_reading
 from noisect.searches.change.history import History
 from noisect.searches.change.measurements import LevelBelief, LevelBettor, Measurements
 from noisect.searches.change.scope import VersionScope
-from noisect.searches.sets.confirming import Confirmation, Note, Pair, Purpose, Request
+from noisect.searches.change.skips import skips_too_often
+from noisect.searches.change.spikes import Band, SpikeBelief, SpikeBettor
+from noisect.searches.sets.confirming import Bettor, Confirmation, Note, Pair, Purpose, Request
+from noisect.searches.sets.evidence import Belief
 from noisect.searches.sets.inquiry import StopRule
 from noisect.searches.sets.knowledge import Knowledge
+from noisect.searches.sets.rate_bettor import estimate
 from noisect.searches.sets.steering import Course, Workers, most_informative
 from noisect.stats import shares
+from noisect.stats.baseline import Scatter
 from noisect.stats.rates import Counts, Floats
 from noisect.stats.remainder import Remainder, Sides, remainder
 from noisect.stats.steps import INTERVAL_REACH, StepSize, has_no_logarithm, observed_step
 
 # Turn to the ends once this many tests have left no culprit the likelier side.
 _CLEARING_TESTS, _CLEARING_CHANCE = 10, 0.5
-_SKIPS_TO_GIVE_UP = 5  # for each pair of readings at the ends
+# A belief may also hold on to a step that is not there. Beyond so many tests, the ends get a share.
+_PATIENCE, _OVERDUE_SHARE = 150, 1 / 5
 _UNDONE = 1 / 2  # A step was mended later if the ends differ by less than this share of it.
 # From here on, the best question is the leader or its parent anyway, so the coin may as well pick.
 _CONFIRMING_CHANCE = 0.45
@@ -48,7 +54,7 @@ def check_reading(answer: Any) -> float | None:
 
 
 class MetricRule(StopRule):
-    known: Knowledge[LevelBelief, VersionScope]
+    known: Knowledge[LevelBelief | SpikeBelief, VersionScope]
 
     def __init__(
         self, history: History, hints: Floats | None, min_effect: float, confidence: float
@@ -60,19 +66,21 @@ class MetricRule(StopRule):
         survey = partial(VersionScope, history, hints, self._readings.answered)
         known = Knowledge(history, self._readings, survey)
         super().__init__(known, Confirmation(shares.VERSIONS), confidence)
-        self._settled: Pair | None = None  # the pair whose bet the latest answer settled
+        self._clearing_tests, self._scatter = 0, Scatter([0])
         self.fit = Fit(0, 0, 0, 0)
+        self.spike_band: Band | None = None  # if it was spikes that showed the named suspect
         self._end_values: defaultdict[int, list[float]] = defaultdict(list)
 
     def judge(self) -> Verdict:
         if self.named:
             return Verdict.FOUND if self._remainder().settled else Verdict.UNDECIDED
-        return Verdict.NONE if self.clearing_risk() <= 1 - self.confidence else Verdict.UNDECIDED
+        cleared = self.clearing_risk() <= 1 - self.confidence and not self._readings.spikes.outcomes
+        return Verdict.NONE if cleared else Verdict.UNDECIDED
 
-    def course(self, belief: LevelBelief, workers: Workers, rng: np.random.Generator) -> Course:
+    def course(self, belief: Belief, workers: Workers, rng: np.random.Generator) -> Course:
         """One reading or one toss at a time, since under drift the best question keeps changing."""
         scope, suspects = self.known.scope, belief.suspects
-        clearing = belief.tests >= _CLEARING_TESTS and suspects.nobody > _CLEARING_CHANCE
+        clearing = self._is_clearing(belief, workers)
         untried = scope.untried(scope.ends)
         if untried is not None and (self.named or clearing):
             return Course.of(untried)
@@ -87,24 +95,31 @@ class MetricRule(StopRule):
         return Course(best.requests[:1])
 
     def learn(self, position: int, answer: float | None, note: Note | None) -> None:
-        self._settled = None
         if note is None:
             return
         value = None if answer is None else self._readings.value(answer)
         if note.purpose == Purpose.ENDS:
             self._end_values[position] += [] if value is None else [value]
-        elif self._confirmation.add(position, value, note, self._bettor) is not None:
-            self._settled = note.pair
+            return
+        self._bet(position, value, note, self._bettor)
+        self._clearing_tests += note.purpose == Purpose.CLEAR
+        if note.purpose == Purpose.CLEAR and value is not None:
+            self._readings.spikes.add_drawn(position, value, note.toss, note.pair)
+            nobody = self._readings.of(None)
+            self._scatter.add(value - nobody.mean(nobody.level).item())
 
     def review(self, position: int, answer: Any, note: Note | None) -> bool:
-        if self._settled and not self.named and (named := self._proved_by(self._settled)):
-            self.named, model = named, self._readings.of(named.candidate)
+        if self._weigh_bet() and self.named:
+            if isinstance(self.known.belief, SpikeBelief):
+                self.spike_band = self._readings.spikes.band
+            model = self._readings.of(self.named.candidate)
             level, step = model.mean(model.level), model.mean(model.step)
             self.fit = Fit(*(p.item() for p in (level, step, model.step_spread(), model.spread())))
         return False
 
     def tests_left(self) -> int | None:
-        return self.known.belief.tests_left(self.confidence)
+        belief = self.known.belief
+        return belief.tests_left(self.confidence) if isinstance(belief, LevelBelief) else None
 
     def split(self, candidate: int) -> tuple[Counts, Counts]:
         """The readings without a candidate and with it, counted as tests that never fail."""
@@ -112,13 +127,16 @@ class MetricRule(StopRule):
 
     def step_size(self) -> StepSize:
         assert self.named is not None
+        before, after = self._readings.split(self.named.candidate)
+        if self.spike_band:
+            spikes = [self._spikes_among(side, self.spike_band) for side in (before, after)]
+            return replace(observed_step(before, after), spikes=(spikes[0], spikes[1]))
         scale, (level, step, spread, _) = self._readings.scale, self.fit
         if (rise := self.whole) is not None:  # The model took the two steps for one.
             sides = self._sides()
             level, step, spread = median(sides.before), sides.step, math.sqrt(sides.variance)
         reach = INTERVAL_REACH * spread
         whole = None if rise is None else scale.share(level, rise)
-        before, after = self._readings.split(self.named.candidate)
         if before and after and any(map(has_no_logarithm, before + after)):
             # That the ends differ by more may be known, but not by how much.
             unsized = None if whole is None else math.copysign(math.inf, whole)
@@ -130,6 +148,16 @@ class MetricRule(StopRule):
             interval=(scale.share(level, step - reach), scale.share(level, step + reach)),
             whole=whole,
         )
+
+    @property
+    def rose(self) -> bool:
+        """Whether the named suspect reads higher than its parent."""
+        assert self.named is not None
+        if not self.spike_band:
+            return self.fit.step > 0
+        sides = self._readings.split(self.named.candidate)
+        before, after = (fmean(map(self._readings.value, side)) for side in sides)
+        return after > before
 
     @property
     def whole(self) -> float | None:
@@ -147,6 +175,14 @@ class MetricRule(StopRule):
         """The readings at each end, counted as tests that never fail."""
         tally, (first, last) = self._readings.tally, self.known.scope.ends
         return tally.split(first)[0], tally.split(last - 1)[1]
+
+    def _is_clearing(self, belief: Belief, workers: Workers) -> bool:
+        if isinstance(belief, SpikeBelief):
+            return False
+        under_way = sum(workers.waiting[end] for end in self.known.scope.ends)
+        overdue = self._clearing_tests + under_way < _OVERDUE_SHARE * (belief.tests - _PATIENCE)
+        likely = belief.tests >= _CLEARING_TESTS and belief.suspects.nobody > _CLEARING_CHANCE
+        return overdue or likely
 
     def _read_ends(self, rng: np.random.Generator) -> Course:
         """Both, in a random order, with any side of the step that has had fewer readings."""
@@ -167,9 +203,16 @@ class MetricRule(StopRule):
         size = workers.whole_rounds(1 + int(math.sqrt(workers.cost_between(pair)) * length))
         return Course(self._confirmation.toss(Note(purpose, *pair, size=size), rng), binding=True)
 
-    def _bettor(self, note: Note) -> LevelBettor:
+    def _bettor(self, note: Note) -> Bettor:
         candidate = note.heads - 1 if note.purpose == Purpose.NAME else None
-        return LevelBettor(self._readings.of(candidate), self._least_step)
+        spikes = self._readings.spikes
+        if candidate is not None and spikes.outcomes and isinstance(self.known.belief, SpikeBelief):
+            without, with_it = map(estimate, spikes.outcomes.tally.split(candidate))
+            return SpikeBettor(without, with_it, self.min_effect, band=spikes.band)
+        return LevelBettor(self._readings.of(candidate), self._least_step, self._scatter.spread)
+
+    def _spikes_among(self, readings: list[float], band: Band) -> int:
+        return band.counts(list(map(self._readings.value, readings))).failures
 
     def _sides(self) -> Sides:
         assert self.named is not None
@@ -183,12 +226,12 @@ class MetricRule(StopRule):
     def _remainder(self) -> Remainder:
         assert self.named is not None
         ends = self.known.scope.ends
-        if list(self.named.pairs) == [ends]:
+        if list(self.named.pairs) == [ends] or self.spike_band:
             return Remainder(settled=True)
         pairs = zip(*(self._end_values[end] for end in ends), strict=False)
         rises, readings = [last - first for first, last in pairs], self.known.belief.tests
         # A version that skips may never give enough readings.
         skips = max(self.known.skipped[version] for version in (*ends, *self.named.pairs[0]))
-        if skips > _SKIPS_TO_GIVE_UP * (len(rises) + 1):
+        if skips_too_often(skips, len(rises)):
             return Remainder(settled=True)
         return remainder(rises, self._sides(), self._least_step, readings)

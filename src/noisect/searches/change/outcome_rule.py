@@ -15,6 +15,7 @@ from noisect.searches.change.checks import Checks
 from noisect.searches.change.history import History
 from noisect.searches.change.ledger import VersionLedger
 from noisect.searches.change.scope import VersionScope
+from noisect.searches.change.skips import skips_too_often
 from noisect.searches.sets.confirming import Note, Pair, Purpose
 from noisect.searches.sets.evidence import Assessment
 from noisect.searches.sets.knowledge import Knowledge
@@ -32,7 +33,6 @@ _FAILURES_AT_ONCE = 3  # Spare workers run a check, up to the tests in which so 
 # Where the symptom goes on, a breakage that fails less often would take too long to tell from it.
 _WORTH_TRACING = 0.25
 _SHARE_OF_CHECKS = 1 / 4  # of all tests: the most that go to an end, to make sure of a turn
-_SKIPS_TO_GIVE_UP = 5  # for each answer of a version that a check or a breakage calls for
 
 
 class OutcomeRule(RateRule):
@@ -88,6 +88,7 @@ class OutcomeRule(RateRule):
     def review(self, position: int, answer: Any, note: Note | None) -> bool:
         ledger, checked = self.ledger, note is not None and note.purpose == Purpose.ENDS
         skipped = answer is not None and ledger.reading(position, answer) is None
+        # Each of the three steps may revise the ledger, and the next one needs the new scope.
         changed = self._take_in_revisions(skipped) | super().review(position, answer, note)
         if note and checked:
             self._act_on(note.pair)
@@ -173,7 +174,7 @@ class OutcomeRule(RateRule):
     def _testable(self, checks: Sequence[Pair]) -> list[Pair]:
         def gives_answers(version: int) -> bool:
             skips = self.known.skipped[version] + self.ledger.other_runs(version)
-            return skips < _SKIPS_TO_GIVE_UP * (self.ledger.own(version).tests + 1)
+            return not skips_too_often(skips, self.ledger.own(version).tests)
 
         return [pair for pair in checks if all(map(gives_answers, pair))]
 

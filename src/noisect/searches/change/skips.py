@@ -15,6 +15,11 @@ _STRETCH_SKIPS = 10
 _STRETCH_GAP = 1 / 4
 # Once any version has been both skipped and answered, one skip no longer writes a version off.
 TRIES_IF_ERRATIC = 6
+_SKIPS_AN_ANSWER = 5  # With more, a version is too dear to test for a mere check.
+
+
+def skips_too_often(skips: int, answers: int) -> bool:
+    return skips >= _SKIPS_AN_ANSWER * (answers + 1)
 
 
 class Skips:

@@ -38,6 +38,16 @@ def describe(ways: Iterable[Way]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str, ways))))[:_MOST_DESCRIBED]
 
 
+class Keys(NamedTuple):
+    """The ways that count, with only the `parts` that tell ways apart. With none, all do."""
+
+    parts: tuple[str, ...] = ()
+    ways: frozenset[Way] = frozenset()
+
+    def match(self, failure: Failure) -> bool:
+        return not self.ways or any(_only(self.parts, way) in self.ways for way in failure.ways)
+
+
 class Symptom:
     """Until the bad end has failed, every failure counts.
 
@@ -47,22 +57,21 @@ class Symptom:
     def __init__(self) -> None:
         self._at_bad_end: Counter[Way] = Counter()
         self._formerly: set[Way] = set()  # how it read earlier in the history
-        self._parts: tuple[str, ...] = ()
-        self._keys: set[Way] = set()
+        self.keys = Keys()
 
     @property
     def ways(self) -> list[Way]:
         """The commonest first. Words are left out if they vary."""
         seen = [way for way, _ in self._at_bad_end.most_common()]
         wordings = Counter(way[:2] for way in seen)
-        steady = "words" in self._parts
+        steady = "words" in self.keys.parts
         shown = [
             way if steady or wordings[way[:2]] == 1 else way._replace(words="") for way in seen
         ]
         return shown + sorted(self._formerly)
 
     def shows(self, failure: Failure) -> bool:
-        return not self._keys or any(_only(self._parts, way) in self._keys for way in failure.ways)
+        return self.keys.match(failure)
 
     def learn(self, failure: Failure) -> bool:
         """Take in a failure of the bad end, and say whether that changes what counts."""
@@ -80,10 +89,10 @@ class Symptom:
         self._update()
 
     def _update(self) -> bool:
-        before = self._keys
-        self._parts = next(filter(self._repeats, _PARTS[bool(self._formerly) :]), ())
-        self._keys = {_only(self._parts, way) for way in (*self._at_bad_end, *self._formerly)}
-        return self._keys != before
+        before, known = self.keys, (*self._at_bad_end, *self._formerly)
+        parts = next(filter(self._repeats, _PARTS[bool(self._formerly) :]), ())
+        self.keys = Keys(parts, frozenset(_only(parts, way) for way in known))
+        return self.keys.ways != before.ways
 
     def _repeats(self, parts: tuple[str, ...]) -> bool:
         """A name and an exception are trusted after one failure, and words after two."""

@@ -70,8 +70,10 @@ def _found(rule: OutcomeRule | MetricRule) -> Conclusion:
     candidates = rule.known.scope.brought_by(rule.named.pairs)
     before, after = rule.split(rule.named.candidate)
     if isinstance(rule, MetricRule):
-        rose, step = rule.fit.step > 0, rule.step_size()
+        rose, step = rule.rose, rule.step_size()
         change, is_part = f"The reading {'rises' if rose else 'falls'}", step.whole is not None
+        if any(step.spikes):
+            change = f"Some of the readings {'rise' if rose else 'fall'}"
     else:
         parent, version = map(rule.ledger.counts, rule.named.pairs[0])
         rose, step = version.rate >= parent.rate, None
@@ -83,7 +85,7 @@ def _found(rule: OutcomeRule | MetricRule) -> Conclusion:
 
 def _cleared(rule: OutcomeRule | MetricRule) -> Conclusion:
     if isinstance(rule, MetricRule):
-        reason = f"This rules out a change of {100 * rule.min_effect:g}% between the ends."
+        reason = f"This rules out a change of {100 * rule.min_effect:g}% in the typical reading."
     elif rule.never_passed:
         reason = "The test failed every time, at both ends, so check that it can pass."
     else:

@@ -1,13 +1,13 @@
 """The hunt for one culprit: it keeps a stop rule, its knowledge and its course in step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from noisect.searches.base import Verdict
-from noisect.searches.sets.confirming import Confirmation, Note, Pair, Request
+from noisect.searches.sets.confirming import Bettor, Confirmation, Note, Pair, Request
 from noisect.searches.sets.evidence import Belief
 from noisect.searches.sets.knowledge import Knowledge, Scope
 from noisect.searches.sets.steering import Course, Workers
@@ -23,6 +23,11 @@ class Named(NamedTuple):
     risk: float  # the chance of error to quote
 
 
+class SettledBet(NamedTuple):
+    pair: Pair
+    gain: float
+
+
 class StopRule(ABC):
     """When the answers justify a verdict, and which tests that takes.
 
@@ -35,6 +40,7 @@ class StopRule(ABC):
     ) -> None:
         self.known, self._confirmation, self.confidence = known, confirmation, confidence
         self.named: Named | None = None
+        self._settled: SettledBet | None = None  # by the latest answer, and not yet weighed
 
     @abstractmethod
     def judge(self) -> Verdict: ...
@@ -61,6 +67,21 @@ class StopRule(ABC):
     @abstractmethod
     def tests_left(self) -> int | None:
         """A rough count: the evidence still wanted, over what a test gives (Theorem 2)."""
+
+    def _bet(
+        self, position: int, value: float | None, note: Note, bettor: Callable[[Note], Bettor]
+    ) -> None:
+        """For `learn`: take in an answer that a coin called for."""
+        gain = self._confirmation.add(position, value, note, bettor)
+        self._settled = None if gain is None else SettledBet(note.pair, gain)
+
+    def _weigh_bet(self) -> SettledBet | None:
+        """For `review`: name a suspect if its bets have now won. Give the bet that was weighed."""
+        settled, self._settled = self._settled, None
+        if not settled or self.named:
+            return None
+        self.named = self._proved_by(settled.pair)
+        return settled
 
     def _least_shown(self, pairs: Sequence[Pair]) -> Pair:
         return max(pairs, key=lambda pair: self._confirmation.naming_risk([pair]))

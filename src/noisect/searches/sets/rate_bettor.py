@@ -10,7 +10,7 @@ import numpy as np
 from noisect.searches.sets.confirming import EVEN_CHANCE
 from noisect.stats import bets
 from noisect.stats.clearing import clearing_factors
-from noisect.stats.rates import Counts, Floats
+from noisect.stats.rates import Counts, Floats, best_input
 
 # A side that has never failed, or never passed, is taken to have done so this part of a time.
 # Where no test has failed at all, each such part slows `none` by about 650 tests.
@@ -55,15 +55,10 @@ class RateBettor:
         return np.asarray(np.log1p(np.clip(most, 1, len(values)) * lead))
 
     def for_naming(self) -> tuple[float, float]:
-        """The best chance of heads, and the gain to expect from a test: the channel's optimal
-        mass and its capacity (eq. 10 of the twenty-questions paper), in nats.
-        """
-        if abs(apart := self.heads - self.tails) < _LEAST_APART:
+        """The best chance of heads, and the gain to expect from a test."""
+        if abs(self.heads - self.tails) < _LEAST_APART:
             return EVEN_CHANCE, 0.0
-        at_tails, at_heads = _entropy(self.tails), _entropy(self.heads)
-        mixed = 1 / (1 + math.exp((at_heads - at_tails) / apart))
-        chance = (mixed - self.tails) / apart
-        capacity = _entropy(mixed) - chance * at_heads - (1 - chance) * at_tails
+        chance, capacity = best_input(self.tails, self.heads)
         return round(chance, _CHANCE_DIGITS), capacity
 
     def for_clearing(self, change: int) -> tuple[float, float]:
@@ -95,7 +90,3 @@ def sluggish_toss(gain: float, switch_cost: float) -> tuple[float, int]:
     gains = -entropy * np.expm1(-tests * gain * 4 * p * (1 - p) / entropy)
     row, column = np.unravel_index(np.argmax(gains / (tests + p * switch_cost)), gains.shape)
     return float(_SWITCH_CHANCES[row]), int(tests[column])
-
-
-def _entropy(rate: float) -> float:
-    return -rate * math.log(rate) - (1 - rate) * math.log1p(-rate)

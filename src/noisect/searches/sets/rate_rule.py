@@ -74,8 +74,6 @@ class RateRule(StopRule):
         self.streak = Streak()
         self._split, self._must_pass = split, must_pass
         self._setbacks = Setbacks()
-        # The pair whose bet the latest answer settled, and its gain.
-        self._settled: tuple[Pair, float] | None = None
         self._failed_at_ends: Counter[int] = Counter()  # in tests that were drawn for `none`
         self._passed = False
 
@@ -94,16 +92,14 @@ class RateRule(StopRule):
         return self._steer(belief, workers, rng)
 
     def learn(self, position: int, answer: Any, note: Note | None) -> None:
-        self._settled = None
         failed = None if answer is None else self.outcomes.reading(position, answer)
         if note and note.purpose == Purpose.CLEAR:
             self._failed_at_ends[position] += bool(failed)
             # The ends do look alike in an outage, so no bet is placed until it is over.
             value = None if self.streak.is_outage else failed
-            self._confirmation.add(position, value, note, self._bettor)
+            self._bet(position, value, note, self._bettor)
         elif note and note.purpose == Purpose.NAME:
-            gain = self._confirmation.add(position, failed, note, self._bettor)
-            self._settled = None if gain is None else (note.pair, gain)
+            self._bet(position, failed, note, self._bettor)
         if answer is not None:
             self.streak.add(position, bool(answer))
             self._passed |= not answer
@@ -111,14 +107,13 @@ class RateRule(StopRule):
     def review(self, position: int, answer: Any, note: Note | None) -> bool:
         counts = self.outcomes.weighed(position)
         if answer is not None and self._setbacks.is_drought(counts, bool(answer)):
+            self._settled = None
             return self._fade(0)
-        if not self._settled or self.named:
+        if not (bet := self._weigh_bet()):
             return False
-        pair, gain = self._settled
-        self.named = self._proved_by(pair)
-        if self._setbacks.is_heavy_loss(pair, gain):
+        if self._setbacks.is_heavy_loss(*bet):
             suspect = self._suspect(self.known.belief)
-            if suspect is not None and pair in self.known.scope.pairs(suspect):
+            if suspect is not None and bet.pair in self.known.scope.pairs(suspect):
                 return self._fade(KEPT_AFTER_LOSS)
         return self.named is not None
 
