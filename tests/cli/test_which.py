@@ -72,6 +72,16 @@ def test_a_polluter_is_told_from_its_import(polluter, culprit):
     assert json.loads(which("--json", *PYTEST).stdout)["culprit"] == culprit
 
 
+def test_a_polluter_is_found_though_the_next_test_cleans_up():
+    tests = [f"def test_{n}(): pass" for n in range(6)]
+    tests[3:3] = [
+        "def test_sets(): os.environ['X'] = '1'",
+        "def test_cleans(): del os.environ['X']",
+    ]
+    Path("test_b.py").write_text("\n".join(["import os", *tests]))
+    assert json.loads(which("--json", "-j2", *PYTEST).stdout)["culprit"] == "test_b.py::test_sets"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
