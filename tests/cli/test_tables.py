@@ -85,3 +85,30 @@ def test_past_measurements_steer_and_do_not_decide(noisect, tmp_path):
     assert 0 < helped["tests"] < search()["tests"]
     misled = step_at(2)
     assert misled["culprit"] == "5"
+
+
+def test_a_list_of_runs_from_github_works_as_it_comes(noisect, tmp_path):
+    endings = ["success", "failure", "timed_out", "cancelled", "skipped", "neutral", "stale"]
+    endings += ["startup_failure", "action_required", ""]
+    runs = [
+        {"conclusion": ending, "headSha": "6", "status": "completed", "workflowName": workflow}
+        for ending in endings
+        for workflow in ("Unit tests", "Lint")
+    ]
+    (tmp_path / "runs.json").write_text(json.dumps(runs))
+    (tmp_path / "values").write_text("\n".join("123456"))
+    search = ["bisect", "--values", "values", "--history", "runs.json"]
+    test = ["--", "test", "{}", "-lt", "4"]
+    assert "--where 'workflowName=Unit tests'" in noisect(*search, *test).stderr
+    done = noisect(*search, "--where", "workflowName=Unit tests", *test)
+    assert "Using 3 of 10 rows" in done.stderr
+    assert "\n    4\n" in done.stdout
+
+
+def test_a_column_of_rates_for_each_arm(noisect, tmp_path):
+    rows = [f"2026-03-01 10:{n}:00,1.{n} GB/s,4{n} MB/s,1.{n} GB/s\n" for n in range(10, 20)]
+    (tmp_path / "t.csv").write_text("".join(["Time,a,b,c\n", *rows]))
+    assert "\n    b: 63.8% lower" in noisect("odd", "--table", "t.csv").stdout
+    cleared = noisect("odd", "--table", "t.csv", "--worse", "higher")
+    assert cleared.returncode == 1
+    assert "other direction:\n\n    b: 64% lower" in cleared.stdout

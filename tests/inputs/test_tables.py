@@ -8,20 +8,23 @@ from openpyxl import Workbook
 
 from noisect.errors import InputError
 from noisect.inputs import cells
-from noisect.inputs.tables import Column, Wanted, read_table
+from noisect.inputs.headings import Wanted
+from noisect.inputs.numerals import numbers
+from noisect.inputs.tables import Column, read_table
 
 NAMES, READINGS = ["007", "1234e56", "café €"], [1.5, 1200.25, 3.0]
+RECORDS = [{"host": name, "ms": ms} for name, ms in zip(NAMES, READINGS, strict=True)]
 CLEAN = "host,ms\n007,1.5\n1234e56,1200.25\ncafé €,3\n"
 
 
 @pytest.fixture
 def read(tmp_path):
-    def run(data=None):
+    def run(data=None, where=(), **how):
         if data is not None:
             (tmp_path / "t").write_bytes(data.encode() if isinstance(data, str) else data)
         wanted = Wanted(["host"], "--arm"), Wanted(["ms"], "--value")
-        names, results = read_table(str(tmp_path / "t"), *wanted)
-        return cells.names(names), cells.numbers(results)
+        names, results, _ = read_table(str(tmp_path / "t"), *wanted, where, **how)
+        return cells.names(names), numbers(results).values
 
     return run
 
@@ -43,10 +46,103 @@ def column(heading, *texts, separator=","):
         CLEAN.replace("café", "host,ms\ncafé"),
         '{"host": "007", "ms": 1.5}\n\n{"MS": "1200.25", "Host": 1234e56}\n'
         + json.dumps({"host": "café €", "ms": 3}),
+        json.dumps(RECORDS),
+        json.dumps(RECORDS, indent=2),
+        json.dumps(RECORDS[:1]) + json.dumps(RECORDS[1:]),
+        "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+        json.dumps({"total_count": 3, "runs": RECORDS}),
+        json.dumps({"host": NAMES, "ms": READINGS}),
+        json.dumps({"host": dict(enumerate(NAMES)), "ms": dict(enumerate(READINGS))}),
+        json.dumps([["host", "ms"], *zip(NAMES, READINGS, strict=True)]),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "| host | ms |\n|---|--:|\n| 007 | 1.5 |\n| 1234e56 | 1200.25 |\n| café € | 3 |\n",
+        "host,ms\n007,1.5 ms\n1234e56,1.20025 s\ncafé €,3000µs\n",
+        "host,ms\n007,1.5\n1234e56,0m1.20025s\ncafé €,3\n",
+        "host,ms,unit\n007,1.5,ms\n1234e56,1.20025,s\ncafé €,3000,us\n",
+        CLEAN.replace("ms\n", "ms\n,[ms]\n"),
+        CLEAN.replace("ms\n", "ms (ms)\nGrand Total,1204.75\n") + "Average:,401\n",
+        "day,host,ms\n1,007,1.5\n1,1234e56,1200.25\nTotal,,1201\n2,café €,3\nTOTAL,3 hosts,1204\n",
+        f"host,ms,log\n007,1.5,{'x' * 200_000}\n1234e56,1200.25,\ncafé €,3,\n",
     ],
+    ids=lambda data: repr(data[:40]),
 )
 def test_ways_of_saving_read_alike(read, data):
-    assert read(data) == (NAMES, READINGS)
+    assert read(data) == (NAMES, pytest.approx(READINGS))
+
+
+def test_names_in_two_unicode_forms_are_one(read):
+    assert read("host,ms\ncaf\u00e9,1\ncafe\u0301,2\n")[0] == ["caf\u00e9"] * 2
+
+
+def test_a_word_for_a_summary_may_be_a_name_or_stand_in_every_row(read):
+    assert read("host,ms\nmean,1\nb,2\nmean,3\nb,4\nb,5\n")[1] == [1, 2, 3, 4, 5]
+    assert read("host,ms,of\na,1,mean\nb,2,mean\n")[1] == [1, 2]
+
+
+MIXED = "host,ms,Test\na,1,io\na,2,cpu\nb,3,IO\nb,4,net\n"
+
+
+@pytest.mark.parametrize(
+    ("where", "readings"),
+    [(["test=io"], [1, 3]), (["test=cpu", "test=net"], [2, 4]), (["test=*", "host=b"], [3, 4])],
+)
+def test_where_takes_rows(read, where, readings):
+    assert read(MIXED, where)[1] == readings
+
+
+@pytest.mark.parametrize(
+    ("where", "message"),
+    [
+        ([], "whose Test is io, cpu, IO, net. Say which you mean, as in --where Test=io"),
+        (["test=disk"], "takes no row of .*, where Test is io, cpu"),
+        (["suite=io"], "no column 'suite'"),
+        (["io"], "is not COLUMN=VALUE"),
+    ],
+)
+def test_mixed_rows_and_bad_conditions(read, where, message):
+    with pytest.raises(InputError, match=message):
+        read(MIXED, where)
+
+
+def test_a_number_for_each_job_or_a_name_for_each_host_is_no_mixture(read):
+    assert read("host,ms,job,name\na,1,101,Ann\na,2,102,Ann\nb,3,103,Bee\n")[1] == [1, 2, 3]
+
+
+WIDE = "Time,a,b,c\n2026-03-01 10:00,1.5,2,3\n2026-03-01 10:01,4,,6\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        WIDE,
+        "Latency, by host\n\n" + WIDE.replace("Time", "Zeit") + "Total,5.5,2,9\n",
+        "sep=;\n" + WIDE.replace(",", ";").replace(".", ","),
+        "Latency, by host\n" + WIDE.replace(",", ";").replace(".", ","),
+        WIDE.replace("1.5,2,3", "1.5 ms,0.002 s,3 ms").replace("4,,6", "4 ms,undefined,6000 µs"),
+        WIDE.replace("c\n", "c\n,ms,s,ms\n").replace(",2,", ",0.002,"),
+        ",a,b,c,Mean\n0,1.5,2,3,2.2\n1,4,,6,5\n",
+        '[{"a": 1.5, "b": 2, "c": 3}, {"c": 6, "a": 4}]',
+    ],
+)
+def test_a_column_for_each_arm(read, data):
+    names, readings = read(data, may_be_wide=True)
+    assert names == [*"abcabc"]
+    assert readings == pytest.approx([1.5, 2, 3, 4, math.nan, 6], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("box,x,y,z\np,1,2,3\nq,1,2,3\n", "no column 'host'"),
+        ("time,cpu,mem,latency\n1,1,2,3\n2,1,2,3\n", "no column 'host'"),
+        (WIDE.partition("\n")[2], "no column 'host'"),
+        (WIDE.replace(",6", ",slow"), "row 3, column 'c': 'slow'"),
+        (WIDE.replace("c", "a"), "two columns with one heading"),
+    ],
+)
+def test_not_every_table_of_numbers_is_a_fleet(read, data, message):
+    with pytest.raises(InputError, match=message):
+        read(data, may_be_wide=True)
 
 
 def test_workbook_with_a_cover_sheet_and_a_title(read, tmp_path):
@@ -77,8 +173,17 @@ def test_workbook_with_a_cover_sheet_and_a_title(read, tmp_path):
         ("host,ms\n,1\n", "row 2, column 'host'"),
         ("host,ms\na,1\nA,2\n", "row 3, column 'host': 'A' differs"),
         ('host,ms\n"a,1\nb,2\n', "Check its quotes"),
-        ('{"host": "a", "ms": 1}\n{"host"\n', "row 2, is not a JSON object"),
-        ('[\n {\n  "host": "a"', "row 1, is not a JSON object"),
+        ('{"host": "a", "ms": 1}\n{"host"\n', "is not JSON at line"),
+        ('{"host": "a", "ms": 1}\n7\n', "row 2, is not a JSON object"),
+        ('[\n {\n  "host": "a"', "is not JSON at line 3"),
+        ("host;ms\na;926\nb;2,050\n", "row 3, column 'ms': '2,050' may have"),
+        ("host\tms\na\t926\nb\t2.050\n", "row 3, column 'ms': '2.050' may have"),
+        ("host;ms\na;926 ms\nb;2,050 ms\n", "row 3, column 'ms': '2,050 ms' may have"),
+        ("host,ms\na,1 ms\nb,2 MB\n", "row 3, column 'ms': '2 MB' cannot be compared"),
+        ('<?xml version="1.0"?>\n<testsuite/>', "is XML"),
+        ('<testsuite name="a">\n</testsuite>', "is XML"),
+        (b"\xd0\xcf\x11\xe0", "old Excel file"),
+        (b"\x1f\x8b\x08", "is compressed"),
         (b"PK\x03\x04cut short", "not a whole xlsx"),
         (bytes(range(256)), "not a table"),
     ],
@@ -92,7 +197,7 @@ def test_bad_tables_name_the_cause(read, data, message):
 def test_grouped_numbers_keep_their_value(cents, european):
     swap = str.maketrans(",.", ".,") if european else {}
     texts = [f"{amount / 100:,.2f}".translate(swap) for amount in cents]
-    assert cells.numbers(column("ms", *texts)) == [amount / 100 for amount in cents]
+    assert numbers(column("ms", *texts)).values == [amount / 100 for amount in cents]
 
 
 def test_truth_values_take_their_meaning_from_the_heading():

@@ -1,37 +1,23 @@
-"""Readings picked out by a pattern or a JSON path, and failures picked out by --match."""
+"""Readings picked out by a JSON path, and failures picked out by --match."""
 
+import json
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from noisect.errors import InputError, NoisectError
 from noisect.probes.process.finished import Finished
-from noisect.probes.readers.readings import Reading, json_number, matched_number
-
-
-@pytest.mark.parametrize(
-    ("pattern", "text", "expected"),
-    [
-        (r"p99=(\S+)", "p99=1 p99=2.5 p50=7", (2.5, "")),
-        (r"took (\d+)", "took 1.5 ms of 9", (1.5, "ms")),
-        (r"p99 \S+", "p99 -3 then 4", (-3, "")),
-        (r"(\d+) ops", "did 12.75 ops", (12.75, "")),
-    ],
-)
-def test_a_pattern_takes_the_whole_number(pattern, text, expected):
-    assert matched_number(re.compile(pattern), text) == expected
-
-
-@pytest.mark.parametrize("text", ["nothing", "took 1,500", "took 0:03"])
-def test_a_pattern_refuses_what_is_not_one_number(text):
-    with pytest.raises(InputError):
-        matched_number(re.compile(r"took (\d+)"), text)
+from noisect.probes.readers.documents import json_number, spelled
+from noisect.probes.readers.metric import Metric
+from noisect.probes.readers.readings import Reading
 
 
 @pytest.mark.parametrize("path", ["results[0].mean", "$.results.0.mean", '.results[-1]["mean"]'])
 def test_json_among_other_output(path):
     text = '[info] 1\n{"results": [{"mean": 1}]}\n{\n "results": [\n{"mean": 2.5}]}\n{"end": 3}\n'
-    assert json_number(path, text) == 2.5
+    assert json_number(path, text).value == 2.5
 
 
 @pytest.mark.parametrize("text", ["", '{"a": true}', '{"a": NaN}', '{"a": [1]}', '{"b": 1}'])
@@ -68,11 +54,37 @@ def test_only_a_matching_failure_counts(tmp_path):
     ],
 )
 def test_a_json_path_reaches_any_key(path, document):
-    assert json_number(path, document) == 7
+    assert json_number(path, document).value == 7
 
 
 def test_a_json_path_must_pick_one_number():
     with pytest.raises(InputError, match="one finite number"):
         json_number("[?@.ms > 0].ms", '[{"ms": 1}, {"ms": 7}]')
     with pytest.raises(InputError, match="is not a JSON path"):
-        Reading("metric", json_path="[?@.ms >]")
+        Metric(json_path="[?@.ms >]")
+
+
+@pytest.mark.parametrize(
+    ("path", "document", "unit"),
+    [
+        ("clat_ns.mean", '{"clat_ns": {"mean": 7}}', "ns"),
+        ("real_time", '{"real_time": 7, "time_unit": "us"}', "us"),
+        ("iterations", '{"iterations": 7, "time_unit": "us"}', ""),
+        ("score", '{"score": 7, "scoreUnit": "ops/s"}', "ops/s"),
+        ("took", '{"took": "7 ms"}', "ms"),
+        ("latencyMs", '{"latencyMs": 7}', "Ms"),
+        ("time_min", '{"time_min": 7}', ""),
+    ],
+)
+def test_a_number_in_json_has_the_unit_that_its_keys_give(path, document, unit):
+    figure = json_number(path, document)
+    assert (figure.value, figure.unit.name) == (7, unit)
+
+
+@settings(derandomize=True)
+@given(st.lists(st.text() | st.integers(0, 2), min_size=1, max_size=4))
+def test_a_path_that_is_offered_reaches_its_number(steps):
+    document = 7
+    for step in reversed(steps):
+        document = {step: document} if isinstance(step, str) else [None] * step + [document]
+    assert json_number(spelled(steps), json.dumps(document)).value == 7

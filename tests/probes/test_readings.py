@@ -2,11 +2,11 @@ import math
 
 import pytest
 
-from noisect.errors import InputError, NoisectError
+from noisect.errors import NoisectError
 from noisect.probes.arms import ArmProbe
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.process.template import Template
-from noisect.probes.readers.readings import Reading, last_number
+from noisect.probes.readers.readings import Reading
 
 
 @pytest.fixture
@@ -16,30 +16,6 @@ def runner(tmp_path):
 
 def answer(runner, reading, script):
     return ArmProbe(runner, Template.shell(script), reading)("arm").answer
-
-
-@pytest.mark.parametrize(
-    ("text", "read"),
-    [
-        ("run 3\ntook 12.5ms\n", (12.5, "ms")),
-        ("0.25 at p99 on web-3", (0.25, "")),
-        ('{"n": 1, "t": -1.5e-3}', (-0.0015, "")),
-        ("\x1b[32m.5\x1b[0m", (0.5, "")),
-        ("It is 7.", (7, "")),
-        ("copied, 512 MB/s", (512, "MB")),
-    ],
-)
-def test_the_last_number(text, read):
-    assert last_number(text) == read
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["", "done", "1,234", "1,5", "1.234,5", "1\u202f234", "0m1.5s", "0:03.2", "3 NaN", "1e999"],
-)
-def test_no_number_is_guessed(text):
-    with pytest.raises(InputError):
-        last_number(text)
 
 
 @pytest.mark.parametrize(
@@ -69,9 +45,6 @@ def test_a_bad_metric_shows_the_output(runner):
     reading = Reading("metric")
     with pytest.raises(NoisectError, match=r"no number on stdout.\n  \| 12"):
         answer(runner, reading, "echo 12 >&2")
-    assert answer(runner, reading, "echo 900 ms") == 900
-    with pytest.raises(NoisectError, match="one unit"):
-        answer(runner, reading, "echo 1.2 s")
 
 
 @pytest.mark.parametrize(("jobs", "setups"), [(1, "ababc"), (2, "abc")])

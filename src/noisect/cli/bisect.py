@@ -6,7 +6,16 @@ from typing import Any
 
 import click
 
-from noisect.cli.options import given, reading_options, regex, search_options, share
+from noisect.cli.options import (
+    given,
+    reading_options,
+    regex,
+    require_metric_for_worse,
+    search_options,
+    share,
+    where_option,
+    worse_option,
+)
 
 _MOST_KEPT = 4096  # Four for each of the most jobs.
 _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep", "copy"]
@@ -60,6 +69,7 @@ _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep", "copy"]
 @click.option(
     "--history-result", metavar="COLUMN", help="Its column of results.  [default: result]"
 )
+@where_option("--history")
 @click.option(
     "--build", metavar="SCRIPT", help="Run this in a shell once a checkout; skip if it fails."
 )
@@ -76,6 +86,7 @@ _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep", "copy"]
     help="The cost of moving to another commit.  [default: as measured]",
 )
 @reading_options
+@worse_option("higher", "lower")
 @click.option("--overlap", is_flag=True, help="With --jobs, let measurements run at once.")
 @click.option("--match", type=regex, metavar="REGEX", help="Count only failures that print this.")
 @click.option(
@@ -117,9 +128,10 @@ def bisect(values: str | None, build: str | None, min_effect: str | None, **argu
     measured = test.reading.kind != "failure"
     commits = Commits(**{name: arguments.pop(name) for name in _GIT_ONLY})
     columns = {f"{part}_column": arguments.pop(f"history_{part}") for part in ("version", "result")}
+    where = arguments.pop("where")
     if (table := arguments["history"]) is not None:
         arguments["history"] = PastResults(
-            table, commits=values is None, measured=measured, **columns
+            table, commits=values is None, measured=measured, where=where, **columns
         )
     method = Method(test=test, min_effect=_effect(min_effect, measured), **arguments)
     sys.exit(bisect_commits(method, commits) if values is None else bisect_values(method, values))
@@ -127,8 +139,9 @@ def bisect(values: str | None, build: str | None, min_effect: str | None, **argu
 
 def _check_together(values: str | None, build: str | None, arguments: dict[str, Any]) -> None:
     typed, jobs, keep = given(), arguments["options"].jobs, arguments["keep"]
-    if "history" not in typed and typed.keys() & {"history_version", "history_result"}:
-        raise click.UsageError("--history-version and --history-result need --history.")
+    if "history" not in typed and typed.keys() & {"history_version", "history_result", "where"}:
+        raise click.UsageError("--history-version, --history-result and --where need --history.")
+    require_metric_for_worse(arguments["reading"])
     if values is not None:
         if extra := [name for key, name in typed.items() if key in _GIT_ONLY]:
             raise click.UsageError(f"--values uses no git. Leave out {extra[0]}.")

@@ -1,15 +1,23 @@
 """`noisect odd`: which host, disk or GPU is worse than the rest?"""
 
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from noisect.cli.options import given, reading_options, search_options, share
+from noisect.cli.options import (
+    given,
+    reading_options,
+    search_options,
+    share,
+    where_option,
+    worse_option,
+)
 
 _FAMILIES = ["bernoulli", "poisson", "exponential", "gaussian"]
 _NOT_WITH_FAMILY = ["worse", "tolerance", "min_effect", "find_all"]
-_WITH_TABLE = [*_NOT_WITH_FAMILY, "table", "arm", "value", "confidence", "json"]
+_WITH_TABLE = [*_NOT_WITH_FAMILY, "table", "arm", "value", "where", "confidence", "json"]
 
 
 @click.command(
@@ -21,14 +29,9 @@ _WITH_TABLE = [*_NOT_WITH_FAMILY, "table", "arm", "value", "confidence", "json"]
 @click.option("--table", metavar="TABLE", help="Judge these readings, and run nothing.")
 @click.option("--arm", metavar="COLUMN", help="With --table, the column of names.")
 @click.option("--value", metavar="COLUMN", help="With --table, the column of readings.")
+@where_option("--table")
 @reading_options
-@click.option(
-    "--worse",
-    type=click.Choice(["higher", "lower", "either"]),
-    default="higher",
-    show_default=True,
-    help="Which readings are the bad ones.",
-)
+@worse_option("higher", "lower", "either")
 @click.option(
     "--tolerance",
     type=share,
@@ -66,7 +69,9 @@ _WITH_TABLE = [*_NOT_WITH_FAMILY, "table", "arm", "value", "confidence", "json"]
 )
 @search_options
 @click.argument("command", nargs=-1, metavar="COMMAND...")
-def odd(table: str | None, arm: str | None, value: str | None, **arguments: Any) -> None:
+def odd(
+    table: str | None, arm: str | None, value: str | None, where: Sequence[str], **arguments: Any
+) -> None:
     """Find the arm on which COMMAND is slower, reads worse or fails more than on the rest.
 
     {} in COMMAND stands for the arm. Without --time or --metric, exit 0 is a pass and 1 to 124 a
@@ -81,8 +86,8 @@ def odd(table: str | None, arm: str | None, value: str | None, **arguments: Any)
     if table is not None:
         if extra := [name for key, name in given().items() if key not in _WITH_TABLE]:
             raise click.UsageError(f"--table runs no tests. Leave out {extra[0]}.")
-    elif arm or value:
-        raise click.UsageError("--arm and --value need --table. For a list of names, use --arms.")
+    elif arm or value or where:
+        raise click.UsageError("--arm, --value and --where need --table. For names, use --arms.")
     elif arguments["arms"] is None or not arguments["command"]:
         raise click.UsageError("Give --arms FILE and a COMMAND to run, or --table with readings.")
     _check_together(arguments)
@@ -93,9 +98,11 @@ def odd(table: str | None, arm: str | None, value: str | None, **arguments: Any)
     from noisect.workflows.opening import UserTest
 
     options, family, switch_cost = (arguments[n] for n in ("options", "family", "switch_cost"))
-    question = {name: arguments[name] for name in ("worse", "tolerance", "min_effect")}
+    question = {name: arguments[name] for name in ("tolerance", "min_effect")}
+    worse = arguments["reading"].worse
     if table is not None:
-        sys.exit(odd_in_table(table, arm, value, options, **question))
+        sys.exit(odd_in_table(table, arm, value, where, options, worse, **question))
+    question["worse"] = worse or OddDescription.worse
     fleet: dict[str, Any] = {"arms": read_list(arguments["arms"]), "switch_cost": switch_cost or 0}
     description = (
         FamilyDescription(**fleet, family=family, gamma=arguments["gamma"] or 1)

@@ -5,11 +5,15 @@ import re
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from noisect.stats.units import SECONDS, unit_named
 from noisect.workflows.options import SearchOptions
+
+if TYPE_CHECKING:
+    from noisect.probes.readers.readings import Reading
 
 MOST_JOBS = 1024
 _NOT_ON_A_CLUSTER = {
@@ -18,7 +22,7 @@ _NOT_ON_A_CLUSTER = {
     "setup": "--setup could run on one worker and COMMAND on another",
     "keep": "--keep counts this machine's test folders, and each worker keeps its own",
 }
-_UNITS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_SHORT_TIMES = {"": "s", "m": "min", "d": "day"}  # Only where a time is wanted are these clear.
 
 
 def given() -> dict[str, str]:
@@ -32,10 +36,11 @@ def given() -> dict[str, str]:
 
 
 def seconds(text: str) -> float:
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?([a-z]*)", text.strip().lower())
-    if not match or match[2] not in _UNITS or not float(match[1]):
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(\w*)", text.strip().lower())
+    unit = match and unit_named(_SHORT_TIMES.get(match[2], match[2]))
+    if not (match and unit and unit.is_like(SECONDS) and float(match[1])):
         raise click.BadParameter(f"{text!r} is not a time above zero, such as 90, 90s, 10m or 2h.")
-    return float(match[1]) * _UNITS[match[2]]
+    return unit.convert(float(match[1]), SECONDS)
 
 
 def share(text: str) -> float:
@@ -140,12 +145,40 @@ def _cluster_jobs(address: str, jobs: int | None, arguments: dict[str, Any]) -> 
 
 _READING_OPTIONS = [
     click.option("--time", is_flag=True, help="Read how long COMMAND takes."),
-    click.option("--metric", is_flag=True, help="Read the last number that COMMAND prints."),
+    click.option(
+        "--metric",
+        is_flag=True,
+        help="Read a benchmark tool's figure, or else the last number that COMMAND prints.",
+    ),
+    click.option("--pick", metavar="NAME", help="Read this one of the tool's benchmarks."),
     click.option(
         "--pattern", type=regex, metavar="REGEX", help="Read the number that this picks out."
     ),
     click.option("--json-path", metavar="PATH", help="Read this number from COMMAND's JSON."),
+    click.option(
+        "--result-file",
+        metavar="FILE",
+        help="Read the number from this file, which COMMAND writes.",
+    ),
 ]
+
+
+def where_option(table: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--where",
+        multiple=True,
+        metavar="COLUMN=VALUE",
+        help=f"Take only these rows of {table}. Repeat it for several.",
+    )
+
+
+def worse_option(*ways: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """For a command that has `reading_options`, whose `reading` then holds it."""
+    return click.option(
+        "--worse",
+        type=click.Choice(ways),
+        help="Which readings are the bad ones.  [default: lower for a rate, else higher]",
+    )
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -155,33 +188,41 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     def gathered(
         time: bool,
         metric: bool,
-        pattern: re.Pattern[str] | None,
-        json_path: str | None,
+        worse: Any,
         match: re.Pattern[str] | None = None,
         on_mismatch: str | None = None,
         **arguments: Any,
     ) -> None:
+        from noisect.probes.readers.metric import Metric
         from noisect.probes.readers.readings import Reading
 
-        ways = {"--pattern": pattern, "--json-path": json_path, "--match": match}
-        ways_given = [name for name, value in ways.items() if value]
-        chosen = ["--time"] * time + ["--metric"] * (metric and not (pattern or json_path))
-        if len(chosen := chosen + ways_given) > 1:
+        choice = {field.name: arguments.pop(field.name) for field in fields(Metric)}
+        choosing = [f"--{name.replace('_', '-')}" for name, value in choice.items() if value]
+        choosers = [name for name in choosing if name != "--result-file"]
+        printed = choosers or choosing or ["--metric"] * metric
+        if len(chosen := ["--time"] * time + printed + ["--match"] * bool(match)) > 1:
             raise click.UsageError(
                 f"A test gives one reading. Leave out {chosen[0]} or {chosen[1]}."
             )
         if on_mismatch and not match:
             raise click.UsageError("--on-mismatch needs --match.")
+        if "{}" in (choice["result_file"] or ""):
+            raise click.UsageError("--result-file takes no {}. Have every run write the same file.")
         reading = Reading(
-            "time" if time else "metric" if metric or pattern or json_path else "failure",
-            pattern=pattern,
-            json_path=json_path,
+            "time" if time else "metric" if printed else "failure",
+            metric=Metric(**choice),
+            worse=worse,
             match=match,
             mismatch_passes=on_mismatch == "pass",
         )
         command(reading=reading, **arguments)
 
     return _with(_READING_OPTIONS, gathered)
+
+
+def require_metric_for_worse(reading: "Reading") -> None:
+    if reading.worse and reading.kind != "metric":
+        raise click.UsageError("--worse is for a number that COMMAND prints. Add --metric.")
 
 
 def _with(options: list[Any], command: Callable[..., None]) -> Callable[..., None]:

@@ -4,11 +4,21 @@ import math
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
-from noisect.cli.options import reading_options, search_options, seconds, share
+from noisect.cli.options import (
+    reading_options,
+    require_metric_for_worse,
+    search_options,
+    seconds,
+    share,
+    worse_option,
+)
+from noisect.errors import InputError
+from noisect.stats.units import NO_UNIT, Unit
 from noisect.workflows.options import SearchOptions
 
 if TYPE_CHECKING:
@@ -42,9 +52,10 @@ def number(text: str) -> float:
 @click.option(
     "--target",
     metavar="VALUE",
-    help="The metric, time (250ms) or failure rate (1%) to cross.  [default rate: 50%]",
+    help="The metric or time (250ms), or the failure rate (1%), to cross.  [default rate: 50%]",
 )
 @reading_options
+@worse_option("higher", "lower")
 @click.option(
     "--quantile", type=share, metavar="SHARE", help="Follow this quantile, and not the mean."
 )
@@ -82,6 +93,7 @@ def root(
       noisect root --between 100 5000 --target 250 --metric -- ./p99-at-rate {}
     """
     lo, hi = sorted(between)
+    require_metric_for_worse(reading)
     if quantile is not None and reading.kind == "failure":
         raise click.UsageError("--quantile needs numbers. Add --time or --metric.")
     width = None if precision is None else _width(precision, hi - lo, log)
@@ -93,32 +105,47 @@ def root(
     from noisect.workflows.opening import UserTest
     from noisect.workflows.root import root_of
 
+    level, unit = _target(target, reading.kind)
     description = RootDescription(
         lo=lo,
         hi=hi,
-        target=_target(target, reading.kind),
+        target=level,
         quantile=quantile,
         scale="log" if log else "linear",
         integer=integer,
         precision=width,
     )
-    sys.exit(root_of(description, UserTest(command, reading), options))
+    sys.exit(root_of(description, unit, UserTest(command, reading), options))
 
 
-def _target(text: str | None, kind: str) -> float:
+def _target(text: str | None, kind: str) -> tuple[float, Unit]:
+    """The unit is given only for a metric."""
     if text is None:
         if kind != "failure":
             raise click.UsageError(f"Which {kind} is the line to cross? Give it with --target.")
-        return 0.5
-    if kind != "failure":
-        return _parsed("--target", seconds if kind == "time" else number, text)
+        return 0.5, NO_UNIT
+    if kind == "time":
+        return _parsed("--target", seconds, text), NO_UNIT
+    if kind == "metric":
+        return _with_unit(text)
     rate = _parsed("--target", share if "%" in text else number, text)
     if not 0 < rate < 1:
         raise click.UsageError(
             f"--target {text} is not a failure rate above 0 and below 1, such as 0.01 or 1%. "
             "If it is a reading, add --time or --metric."
         )
-    return rate
+    return rate, NO_UNIT
+
+
+def _with_unit(text: str) -> tuple[float, Unit]:
+    from noisect.probes.readers.numbers import lone_number
+
+    with suppress(InputError):
+        if (figure := lone_number(text)) and figure.unit.name:
+            return figure.value, figure.unit
+    with suppress(click.BadParameter):
+        return number(text), NO_UNIT
+    raise click.UsageError(f"--target {text} is not a finite number, such as 5000, 250ms or 2GB/s.")
 
 
 def _width(text: str, span: float, log: bool) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 from noisect.stats.rates import Counts
 
 LISTED = 10  # More names than this are not read, and --json has them all.
+_OFFERED = 30  # choices in an error: about a screen
 SUSPECTS = 3  # The leader, and enough of its rivals to show how far it leads.
 _SPARKS = "▁▂▃▄▅▆▇█"
 NOT_REPRODUCED = "Not reproduced"  # The headline of `none`, if the symptom never showed.
@@ -41,6 +42,12 @@ def listed_lines(
     gap = f"    ... {len(names) - LISTED:,} more, all listed by --json"
     head, tail = names[: LISTED - last], names[len(names) - last :]
     return [*listed_lines(head, line), gap, *listed_lines(tail, line)]
+
+
+def offered(opening: str, choices: Sequence[str]) -> str:
+    """The end of an error's sentence, and then any choices, a line each."""
+    more = [f"and {len(choices) - _OFFERED:,} more"] if len(choices) > _OFFERED else []
+    return "\n    ".join([f". {opening}:", *choices[:_OFFERED], *more]) if choices else ""
 
 
 def facts_table(facts: Mapping[str, object]) -> list[str]:

@@ -49,7 +49,7 @@ class ArmProbe:
                 ready = arm
                 with self._lock:
                     self._setups.append(setup.seconds)
-            test = self._runner.execute(self._command.fill(arm), stdout=self._reading.needs_stdout)
+            test = self._runner.execute(self._command.fill(arm), capture=self._reading.capture)
             with self._lock:
                 self._tests.append(test.seconds)
             return self._reading.trial(test, unreachable=_UNREACHABLE)

@@ -115,7 +115,7 @@ class VersionProbe:
 
     def _run(self, place: Place) -> tuple[Finished, float]:
         started = monotonic()
-        test = self._execute(place.argv, place, stdout=self._reading.needs_stdout)
+        test = self._execute(place.argv, place, capture=self._reading.capture)
         self._longest = max(self._longest, test.seconds)
         return test, monotonic() - started
 

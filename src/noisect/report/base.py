@@ -8,7 +8,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
 
+from noisect.running.figure import Figure
 from noisect.searches.base import Outcome
+from noisect.stats.units import NO_UNIT, Unit
 
 if TYPE_CHECKING:  # `noisect locate` keeps no journal, and should not wait for one to load.
     from noisect.running.records import Record
@@ -24,6 +26,12 @@ class Glimpse:
 
 
 class Report(ABC, Generic[Outcome]):
+    first: Figure | None = None  # the first printed number that was read, in the unit of all
+
+    @property
+    def unit(self) -> Unit:
+        return self.first.unit if self.first else NO_UNIT
+
     @abstractmethod
     def snapshot(self, width: int) -> Glimpse:
         """The state now, for rows whose text has `width` columns."""

@@ -122,6 +122,7 @@ class ChangeReport(Report[ChangeResult]):
             **facts,
             "Symptom": _some(result.symptom),
             "Not counted": _some(result.other_failures),
+            "First read": self.first,
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "A failure": output,
         }
@@ -141,15 +142,18 @@ class ChangeReport(Report[ChangeResult]):
 
     def _found(self, change: Change) -> list[str]:
         worse = change.direction == "worse"
+        lower_is_worse = self._search.worse == "lower"
+        way = "higher" if worse != lower_is_worse else "lower"
+        way += f", which is {change.direction}" if lower_is_worse else ""
         if (step := change.step) is None:
             what = "the test fail more often" if worse else "the test fail less often (a fix)"
         elif step.timeouts[worse] and not _is_sized(step):
             what = f"the test time out {'more' if worse else 'less'} often"
         elif any(step.spikes):
-            what = f"some of the readings far {'higher' if worse else 'lower'}"
+            what = f"some of the readings far {way}"
         else:
             size = f"{abs(step.effect):.1%} " if _is_sized(step) else ""
-            what = f"the reading {size}{'higher' if worse else 'lower'}"
+            what = f"the reading {size}{way}"
             if self._reading == "time":
                 what = f"the test take {size}{'more' if worse else 'less'} time"
         details = self._describe(change.version).details
@@ -194,11 +198,11 @@ class ChangeReport(Report[ChangeResult]):
             return rate(level)
         if math.isnan(level):
             return "unknown"
-        if level == math.inf:
+        if math.isinf(level):
             return "timeout"
         if self._reading == "time":
             return f"{level:.4g} s" if level >= 1 else f"{1000 * level:.4g} ms"
-        return f"{level:,.0f}" if abs(level) >= 10_000 else f"{level:.5g}"
+        return (f"{level:,.0f}" if abs(level) >= 10_000 else f"{level:.5g}") + self.unit.suffix
 
 
 def _some(ways: Sequence[str]) -> str:

@@ -6,11 +6,20 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from noisect.display.text import SUSPECTS, chance, counted, listing, rate, spark, with_facts
+from noisect.display.text import (
+    SUSPECTS,
+    chance,
+    counted,
+    listed_lines,
+    listing,
+    rate,
+    spark,
+    with_facts,
+)
 from noisect.report.base import Glimpse, Report
 from noisect.running.records import Record
 from noisect.searches.base import Result, Search, Verdict
-from noisect.searches.odd.search import ArmState, OddArm, OddResult, OddSearch
+from noisect.searches.odd.search import ArmState, FarOff, OddArm, OddResult, OddSearch
 
 _ROWS = 12  # With the other rows, the view fits in a terminal of 24 lines.
 # All rows share one scale. It ends at this quantile, so that a rare spike does not flatten it.
@@ -44,7 +53,7 @@ class OddReport(Report[OddResult]):
             sparks = "".join(spark((r - low) / (high - low or 1)) for r in state.readings[-bars:])
             facts = self._figures(state, pass_fail)
             rows.append(("", f"{_shortened(state.arm, names):{names}} {sparks:{bars}} {facts}"))
-        typical = self._reading(fleet.typical, pass_fail)
+        typical = self._typical(fleet.typical, pass_fail)
         cleared = f"{fleet.cleared:,} of {fleet.total:,}"
         rows += [("Typical", typical), ("Cleared", cleared)]
         leader = fleet.arms[0]
@@ -79,7 +88,7 @@ class OddReport(Report[OddResult]):
             if arm not in lost
         ]
         decided = result.verdict != Verdict.UNDECIDED and (result.culprits or result.cleared)
-        typical = self._reading(result.typical, result.pass_fail)
+        typical = self._typical(result.typical, result.pass_fail)
         typical += " of runs fail" if result.pass_fail else ""
         facts = {
             "Confidence": decided and chance(result.confidence),
@@ -87,6 +96,7 @@ class OddReport(Report[OddResult]):
             "Cleared": f"{len(result.cleared):,} of {counted(len(self._search.arms), 'arm')}",
             "Unreachable": listing(result.unreachable),
             "No reading": listing(missed),
+            "First read": self.first,
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "Its output" if result.culprits else "A miss": output,
         }
@@ -103,6 +113,10 @@ class OddReport(Report[OddResult]):
             middle = sum(readings) / len(readings) if pass_fail else median(readings)
         standing = chance(state.suspicion) if state.status in ("suspect", "open") else state.status
         return f"{self._reading(middle, pass_fail):>9} {state.samples:>6,} {standing:>11}"
+
+    def _typical(self, value: float, pass_fail: bool) -> str:
+        has_unit = math.isfinite(value) and not pass_fail
+        return self._reading(value, pass_fail) + self.unit.suffix * has_unit
 
     def _reading(self, value: float, pass_fail: bool) -> str:
         if not math.isfinite(value):
@@ -142,6 +156,7 @@ class FamilyReport(Report[Result]):
         ]
         facts = {
             "Confidence": found and f"{chance(result.confidence)}, if the assumptions hold",
+            "First read": self.first,
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "Switches": f"{result.switches:,}",
         }
@@ -152,9 +167,28 @@ def verdict_lines(result: OddResult, named: Sequence[str]) -> list[str]:
     """How a verdict on a fleet opens. `named` has a line for each culprit."""
     if result.verdict != Verdict.FOUND:
         opening = "No odd one" if result.verdict == Verdict.NONE else result.verdict.capitalize()
-        return [f"{opening}. {result.reason}"]
+        return [f"{opening}. {result.reason}", *_far_off_lines(result)]
     which = "this arm is" if len(named) == 1 else f"these {len(named):,} arms are"
     return [f"Found: {which} out of line with the rest.", "", *named, "", result.reason]
+
+
+def _far_off_lines(result: OddResult) -> list[str]:
+    if not result.far_off:
+        return []
+    way = "higher" if result.far_off[0].effect > 0 else "lower"
+
+    def line(far: FarOff) -> str:
+        return f"{far.arm}: {_figure(100 * abs(far.effect))}% {way} than the typical arm"
+
+    advice = f"If {way} readings are the bad ones, give --worse {way}."
+    return [
+        "",
+        "Far off in the other direction:",
+        "",
+        *listed_lines(result.far_off, line),
+        "",
+        advice,
+    ]
 
 
 def effect_line(

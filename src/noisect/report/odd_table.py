@@ -3,9 +3,10 @@
 from noisect.display.text import LISTED, chance, counted, rate, with_facts
 from noisect.report.odd import effect_line, verdict_lines
 from noisect.searches.odd.table import TableResult
+from noisect.stats.units import Unit
 
 
-def table_words(result: TableResult, source: str, rows: int) -> str:
+def table_words(result: TableResult, source: str, rows: int, unit: Unit) -> str:
     """`rows` counts the table's rows, with a reading or without."""
     named = [
         effect_line(odd, result, result.confidence, "{:,.1f}".format) for odd in result.culprits
@@ -17,7 +18,7 @@ def table_words(result: TableResult, source: str, rows: int) -> str:
         lines += [f"    {need}" for need in _first(needs)]
         lines += ["Read the other arms alongside them, since those set what is typical."]
     arms = len(result.candidates) + len(result.cleared)
-    typical = f"{result.typical:.4g}"
+    typical = f"{result.typical:.4g}{unit.suffix}"
     empty = rows - result.tests
     facts = {
         "Confidence": result.confidence and chance(result.confidence),

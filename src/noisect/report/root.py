@@ -41,9 +41,10 @@ class RootReport(Report[RootResult]):
         if quantile is not None:
             self._followed = f"the {100 * quantile:g}% quantile of the {noun}"
 
-    def opening(self) -> str:
+    def opening(self, unit: str = "") -> str:
+        """`unit` is the target's, since no reading has shown one yet."""
         whole = ", in whole numbers (--real allows fractions)" if self._integer else ""
-        crossing = f"{self._followed} crosses {self._reading(self._target, 15)}"
+        crossing = f"{self._followed} crosses {self._reading(self._target, 15)}{unit}"
         return f"Looking for where {crossing}, {self._bracket}{whole}."
 
     def snapshot(self, width: int) -> Glimpse:
@@ -85,6 +86,7 @@ class RootReport(Report[RootResult]):
         decided = result.verdict in (Verdict.FOUND, Verdict.NONE)
         facts = {
             "Confidence": decided and chance(result.confidence),
+            "First read": self.first,
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "No reading": self._search.skips and counted(self._search.skips, "run"),
             "A miss": output,
@@ -132,4 +134,4 @@ class RootReport(Report[RootResult]):
     def _reading(self, value: float, digits: int) -> str:
         if self._kind == "failure":
             return f"{100 * value:.{digits}g}%"
-        return f"{value:.{digits}g}{' s' if self._kind == 'time' else ''}"
+        return f"{value:.{digits}g}{' s' if self._kind == 'time' else self.unit.suffix}"

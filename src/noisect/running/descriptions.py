@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, Self
 
-from noisect.searches.base import Search
+from noisect.searches.base import Search, Worse
 from noisect.searches.change.search import ChangeSearch
 from noisect.searches.item.search import ItemSearch
 from noisect.searches.odd.search import OddSearch
@@ -111,7 +111,7 @@ class OddDescription(Description):
     adjustable = ("find_all",)
 
     arms: Sequence[Any]
-    worse: Literal["higher", "lower", "either"] = "higher"
+    worse: Worse = "higher"
     tolerance: float = 0.10
     min_effect: float = 0.20
     find_all: bool = False

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from noisect.errors import InputError, NoisectError
 from noisect.running.executors import adapt
+from noisect.running.figure import Figure
 from noisect.searches.base import Outcome, Question, Search, Stop, Subject, Verdict
 from noisect.searches.change.symptom import Way, with_ways
 
@@ -25,6 +26,7 @@ class Trial:
 
     `lapse` says why there is no answer: the build failed, the runner ran no test, or the test
     failed in a way that gives none. `ways` say how a failure failed, for a search for a change.
+    `figure` is the number behind an answer that was printed, and `printed` the text that held it.
     """
 
     answer: Any
@@ -32,6 +34,8 @@ class Trial:
     output: Path | None = None
     lapse: Literal["unbuilt", "unrun", "failed"] | None = None
     ways: tuple[Way, ...] = ()
+    figure: Figure | None = None
+    printed: str = ""
 
 
 def run(

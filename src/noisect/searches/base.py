@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import islice
 from numbers import Integral, Real
-from typing import Any, Generic
+from typing import Any, Generic, Literal
 
 import numpy as np
 from typing_extensions import TypeVar
@@ -32,6 +32,9 @@ class Verdict(StrEnum):
     NONE = "none"
     AMBIGUOUS = "ambiguous"
     UNDECIDED = "undecided"
+
+
+Worse = Literal["higher", "lower", "either"]  # which readings are the bad ones
 
 
 class Stop(StrEnum):

@@ -74,7 +74,8 @@ class Bisecting:
         """`ready` lists the versions that can be tested with no switch."""
         method, search, versions = self._method, self.opened.search, self._lineage.versions
         search.ready = ready
-        checked = CheckedProbe(probe, (versions[0], versions[-1]), code, say)
+        ends = versions[0], versions[-1]
+        checked = CheckedProbe(probe, ends, code, say)
 
         def test(version: str) -> Trial:
             trial = checked(version)
@@ -84,7 +85,7 @@ class Bisecting:
 
         say(f"Searching {counted(len(versions) - 1, self._lineage.noun)}.")
         watch = ChangeWatch(search, checked, method.options.jobs)
-        result = self.opened.run(test, self._report, watch, self._past)
+        result = self.opened.run(test, self._report, watch, self._past, landmarks=ends)
         if logs := method.test.reading.mismatched:
             say(f"{counted(len(logs), 'failure')} did not match --match, such as {logs[-1]}")
         return result
@@ -113,10 +114,12 @@ def open_bisection(method: Method, lineage: Lineage, filing: Filing) -> Iterator
         switch_cost=method.switch_cost or 0,
     )
     chosen = {"build": method.test.preparation, "history": history and history.identity}
+    chosen["worse"] = method.test.reading.worse
     filing = replace(
         filing,
         identity={**filing.identity, **{name: value for name, value in chosen.items() if value}},
         settings={"suspects": method.suspects, "past": len(past)},
+        takes_turns=not method.overlap,
     )
     with open_search(description, method.test, method.options, filing) as opened:
         if past and not opened.journal.records():

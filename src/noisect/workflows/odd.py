@@ -1,5 +1,6 @@
 """`noisect odd`, by running a command on each arm or from a table of readings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from noisect.display.text import counted, printable
@@ -11,8 +12,13 @@ from noisect.report.odd import FamilyReport, OddReport
 from noisect.report.progress import say
 from noisect.running.descriptions import Description, FamilyDescription, OddDescription
 from noisect.running.loop import Trial
+from noisect.searches.base import Worse
+from noisect.stats.units import NO_UNIT
+from noisect.workflows.gauge import usually_worse
 from noisect.workflows.opening import Filing, UserTest, open_search
 from noisect.workflows.options import EXIT_CODES, SearchOptions
+
+_OTHER_ARM_HEADINGS = ["host", "hostname", "node", "instance", "server", "machine", "series"]
 
 
 def odd_arm(
@@ -51,22 +57,42 @@ def _report(description: Description, search: Any, test: UserTest) -> Report[Any
 
 
 def odd_in_table(
-    table: str, arm: str | None, value: str | None, options: SearchOptions, **question: Any
+    source: str,
+    arm: str | None,
+    value: str | None,
+    where: Sequence[str],
+    options: SearchOptions,
+    worse: Worse | None,
+    **question: Any,
 ) -> int:
-    """Print the verdict on the readings in the file `table`, and give the exit code."""
+    """Print the verdict on the readings in the file `source`, and give the exit code."""
     from noisect.inputs import cells
-    from noisect.inputs.tables import Wanted, read_table
+    from noisect.inputs.headings import Wanted
+    from noisect.inputs.numerals import Numbers, numbers
+    from noisect.inputs.tables import read_table
     from noisect.report.odd_table import table_words
     from noisect.searches.odd.table import judge_table
 
-    names, column = read_table(
-        table, Wanted([arm or "arm"], "--arm"), Wanted([value or "value"], "--value")
-    )
+    arms = Wanted([arm], "--arm") if arm else Wanted(["arm"], "--arm", _OTHER_ARM_HEADINGS)
+    values = Wanted([value or "value"], "--value")
+    names, column, remarks = read_table(source, arms, values, where, may_be_wide=not (arm or value))
     pass_fail = cells.holds_outcomes(column)
-    readings = cells.outcomes(column) if pass_fail else cells.numbers(column)
+    readings, unit = Numbers(cells.outcomes(column), NO_UNIT) if pass_fail else numbers(column)
+    if not worse and usually_worse(unit) == "lower":
+        remarks.append(f"The readings are a rate, in {unit.name}, so lower is worse.")
+    for remark in remarks:
+        say(remark)
     result = judge_table(
-        cells.names(names), readings, pass_fail=pass_fail, confidence=options.confidence, **question
+        cells.names(names),
+        readings,
+        pass_fail=pass_fail,
+        worse=worse or usually_worse(unit),
+        confidence=options.confidence,
+        **question,
     )
-    words = as_json(result) if options.json else table_words(result, table, len(readings))
+    if options.json:
+        words = as_json(result, unit=unit.name)
+    else:
+        words = table_words(result, source, len(readings), unit)
     print(printable(words), flush=True)
     return EXIT_CODES[result.verdict]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from noisect.errors import NoisectError, SetupError
+from noisect.errors import InputError, NoisectError, SetupError
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.readers.readings import Reading
 from noisect.probes.scripts import helper_digests, script_digests
@@ -57,6 +57,7 @@ class Filing:
         settings: Further settings, for a report.
         inputs: Digests of other files that the test uses, if not just its helper scripts. If one
             has changed, the search starts anew.
+        takes_turns: Whether measurements run one at a time, however many jobs there are.
     """
 
     home: Path | None = None
@@ -64,6 +65,7 @@ class Filing:
     formerly: Json = field(default_factory=dict)
     settings: Json = field(default_factory=dict)
     inputs: Mapping[Path, str] | None = None
+    takes_turns: bool = False
 
 
 @contextmanager
@@ -72,6 +74,8 @@ def open_search(
 ) -> Iterator[OpenSearch]:
     """Hold the journal of one search, whose `confidence` and `budget` come from the options."""
     filing = filing or Filing()
+    if test.reading.metric.result_file and options.jobs > 1 and not filing.takes_turns:
+        raise InputError("Runs would overwrite each other's --result-file. Leave out --jobs.")
     description = replace(description, confidence=options.confidence, budget=options.budget)
     identity = {**description.identity(), **test.identity(), **filing.identity}
     identity |= {"timeout": options.timeout, "on_timeout": options.on_timeout}
@@ -94,7 +98,9 @@ def open_search(
         settings = {**description.settings(), **filing.settings}
         journal.note(inputs=digests, settings=settings, command=_command_line(options, journal))
         try:
-            opened = OpenSearch(journal, options, kind, description.search(journal.seed))
+            opened = OpenSearch(
+                journal, options, kind, description.search(journal.seed), test.reading
+            )
             if options.scheduler:
                 opened.runner = stack.enter_context(_on_cluster(journal, identity, options))
             yield opened

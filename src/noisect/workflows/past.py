@@ -10,7 +10,10 @@ from typing import Any
 
 from noisect.display.text import counted
 from noisect.inputs import cells
-from noisect.inputs.tables import Wanted, read_table
+from noisect.inputs.headings import Wanted, composed
+from noisect.inputs.numerals import numbers
+from noisect.inputs.tables import read_table
+from noisect.inputs.words import EXIT_HEADINGS, FAILURE_HEADINGS, PASS_HEADINGS
 from noisect.report.progress import say
 from noisect.running.records import Record
 from noisect.searches.change.search import ChangeSearch
@@ -23,8 +26,11 @@ MOST_VERSIONS = 1_000  # Each one with an answer slows the choice of every test.
 _SHORTEST_HASH = 7  # A shorter one from outside the range would too often match one inside.
 _COMMITS = ["commit", "sha", "hash", "commit sha", "commit hash", "commit id", "head sha"]
 _COMMITS += ["revision", "rev"]
-_OUTCOMES = ["result", "outcome", "status", "conclusion"]
-_OUTCOMES += [*cells.PASS_HEADINGS, *cells.FAILURE_HEADINGS, *cells.EXIT_HEADINGS]
+_OUTCOMES = Wanted(
+    ["result", "outcome", "conclusion", *PASS_HEADINGS, *FAILURE_HEADINGS, *EXIT_HEADINGS],
+    "--history-result",
+    ["status"],  # Beside a conclusion, GitHub's only says whether the run has ended.
+)
 _MEASURES = ["value", "result", "seconds", "time", "duration", "metric", "reading"]
 
 
@@ -39,15 +45,17 @@ class PastResults:
         measured: bool,
         version_column: str | None = None,
         result_column: str | None = None,
+        where: Sequence[str] = (),
     ) -> None:
-        versions = _COMMITS if commits else ["version", *_COMMITS]
-        results = _MEASURES if measured else _OUTCOMES
-        self._names, column = read_table(
+        versions = Wanted(_COMMITS if commits else ["version", *_COMMITS], "--history-version")
+        results = Wanted(_MEASURES, "--history-result") if measured else _OUTCOMES
+        self._names, column, self._remarks = read_table(
             source,
-            Wanted([version_column] if version_column else versions, "--history-version"),
-            Wanted([result_column] if result_column else results, "--history-result"),
+            Wanted([version_column], versions.option) if version_column else versions,
+            Wanted([result_column], results.option) if result_column else results,
+            where,
         )
-        self._answers = cells.numbers(column) if measured else cells.outcomes(column)
+        self._answers = numbers(column).values if measured else cells.outcomes(column)
         self._commits, self._measured = commits, measured
         text = "\n".join([*self._names.cells, column.heading, *column.cells])
         self.identity = hashlib.sha256(text.encode(errors="replace")).hexdigest()
@@ -76,6 +84,8 @@ class PastResults:
         rows = [] if all_green else rows
 
         say(f"Using {len(rows):,} of {counted(len(names), 'row')} of {self._names.source}.")
+        for remark in self._remarks:
+            say(remark)
         if outside := len(names) - len(inside):
             example = next(name for name in names if name not in known)
             say(f"Left out {counted(outside, 'row')} outside the range, such as {example[:60]!r}.")
@@ -90,9 +100,10 @@ class PastResults:
         return [(known[names[row]], float(self._answers[row])) for row in rows]
 
     def _values_named(self, versions: Sequence[str]) -> dict[str, str]:
-        spellings = Counter(version.casefold() for version in versions)
-        folded = {v.casefold(): v for v in versions if spellings[v.casefold()] == 1}
-        names = {name: name.casefold() for name in set(self._names.cells)}
+        folds = {version: composed(version).casefold() for version in versions}
+        spellings = Counter(folds.values())
+        folded = {fold: version for version, fold in folds.items() if spellings[fold] == 1}
+        names = {name: composed(name).casefold() for name in set(self._names.cells)}
         known = {name: folded[fold] for name, fold in names.items() if fold in folded}
         return known | {version: version for version in versions}
 

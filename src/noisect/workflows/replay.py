@@ -21,6 +21,7 @@ from noisect.report.page import Page
 from noisect.report.root import RootReport
 from noisect.running.descriptions import (
     ChangeDescription,
+    Description,
     FamilyDescription,
     ItemDescription,
     OddDescription,
@@ -30,6 +31,7 @@ from noisect.running.journal import SavedSearch, give
 from noisect.running.records import Record
 from noisect.searches.base import Result
 from noisect.searches.change.search import ChangeSearch
+from noisect.workflows.gauge import Standard
 from noisect.workflows.git.bisection import SavedBisection
 from noisect.workflows.git.standing import Standing
 from noisect.workflows.git.state import State
@@ -55,7 +57,10 @@ def replayed(saved: SavedSearch) -> Replayed:
         raise InputError(
             f"The search in {saved.path} stopped before it could test. Run it again, then report."
         )
-    return _KINDS[saved.kind](saved)
+    replay = _KINDS[saved.kind](saved)
+    if standard := Standard.saved(saved.notes):
+        replay.report.first = standard.figure
+    return replay
 
 
 def page_of(saved: SavedSearch) -> Page:
@@ -96,7 +101,7 @@ def _bisect(saved: SavedSearch) -> Replayed:
     description = ChangeDescription.saved(
         identity, settings, **graph, weights=lineage.weights(suspects)
     )
-    search, past = description.search(saved.seed), settings.get("past", 0)
+    search, past = _search(description, saved), settings.get("past", 0)
     give(search, saved.records[:past], past)
     charts = _change_charts(search, saved, lineage, past)
     report = ChangeReport(search, lineage.caption, _command(saved), lineage.noun, _reading(saved))
@@ -106,7 +111,7 @@ def _bisect(saved: SavedSearch) -> Replayed:
 def _change_charts(
     search: ChangeSearch[str], saved: SavedSearch, lineage: Lineage, past: int = 0
 ) -> list[Chart]:
-    mask, unit = _mask(saved), _UNITS[_reading(saved)]
+    mask, unit = _mask(saved), _unit(saved)
 
     def label(version: str) -> str:
         return mask.text(
@@ -154,8 +159,8 @@ def _odd(saved: SavedSearch) -> Replayed:
         policy = FamilyDescription.saved(identity, settings).search(saved.seed)
         give(policy, saved.records, past=0)
         return Replayed(policy.current, FamilyReport(policy, family, _command(saved)), [])
-    search = OddDescription.saved(identity, settings).search(saved.seed)
-    charts = evidence.odd_charts(search, saved.records, _UNITS[_reading(saved)])
+    search = _search(OddDescription.saved(identity, settings), saved)
+    charts = evidence.odd_charts(search, saved.records, _unit(saved))
     report = OddReport(search, _command(saved), timed=_reading(saved) == "time")
     return Replayed(search.current, report, charts)
 
@@ -163,7 +168,7 @@ def _odd(saved: SavedSearch) -> Replayed:
 def _root(saved: SavedSearch) -> Replayed:
     search = RootDescription.saved(saved.identity, saved.notes["settings"]).search(saved.seed)
     question, reading = saved.identity["question"], _reading(saved)
-    charts = evidence.root_charts(search, saved.records, question, _UNITS[reading])
+    charts = evidence.root_charts(search, saved.records, question, _unit(saved))
     report = RootReport(search, _command(saved), reading, **question)
     return Replayed(search.current, report, charts)
 
@@ -175,6 +180,18 @@ _KINDS: dict[str, Callable[[SavedSearch], Replayed]] = {
     "odd": _odd,
     "root": _root,
 }
+
+
+def _search(description: Description, saved: SavedSearch) -> Any:
+    search = description.search(saved.seed)
+    if standard := Standard.saved(saved.notes):
+        standard.orient(search)
+    return search
+
+
+def _unit(saved: SavedSearch) -> str:
+    standard = Standard.saved(saved.notes)
+    return standard.figure.unit.suffix if standard else _UNITS[_reading(saved)]
 
 
 def _command(saved: SavedSearch) -> str:

@@ -1,18 +1,22 @@
 """What every searching command does with its open journal: test, and print the verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from noisect.display.text import counted, printable
 from noisect.probes.process.command import CommandRunner
+from noisect.probes.readers.readings import Reading
 from noisect.report.base import Report, as_json
 from noisect.report.masking import Mask
 from noisect.report.progress import progress_for, say
+from noisect.running.figure import Figure
 from noisect.running.journal import Journal
 from noisect.running.loop import Trial, run
 from noisect.searches.base import Outcome, Question, Search, Stop
+from noisect.workflows.gauge import Gauge
 from noisect.workflows.idle import IdleWatch
 from noisect.workflows.leftovers import note_pointed_to
 from noisect.workflows.options import EXIT_CODES, SearchOptions
@@ -25,9 +29,14 @@ class OpenSearch:
     """A search, its journal, and a runner for the probe's commands."""
 
     def __init__(
-        self, journal: Journal, options: SearchOptions, kind: str, search: Search[Any, Any]
+        self,
+        journal: Journal,
+        options: SearchOptions,
+        kind: str,
+        search: Search[Any, Any],
+        reading: Reading,
     ) -> None:
-        self.journal, self._options, self._kind = journal, options, kind
+        self.journal, self._options, self._kind, self._reading = journal, options, kind, reading
         self.search: Any = search
         self.runner = self.fresh_runner()
 
@@ -46,11 +55,18 @@ class OpenSearch:
         report: Report[Outcome],
         watch: FailureWatch | None = None,
         past: int = 0,
+        *,
+        target: Figure | None = None,
+        landmarks: Sequence[Any] = (),
     ) -> Outcome:
         """Go on from the journal's answers, of which the first `past` were never run.
 
-        No test is left running when this ends.
+        No test is left running when this ends. `target` and `landmarks` are a `Gauge`'s.
         """
+        gauge = None
+        if self._reading.kind == "metric":
+            gauge = Gauge(self.journal, self.search, report, self._reading.worse, target, landmarks)
+            probe = partial(gauge.read, probe)
         records = self.journal.restore(self.search, past)
         if ran := records[past:]:
             say(f"Resuming after {counted(len(ran), 'test')} (--restart starts anew).")
@@ -62,6 +78,8 @@ class OpenSearch:
         with progress_for(report, self.search.tests) as progress, ThreadPoolExecutor(jobs) as pool:
 
             def on_answer(question: Question[Any], trial: Trial) -> None:
+                if gauge:
+                    gauge.note()
                 self.journal.append(question, trial)
                 pruner.recorded(question.key, trial)
                 progress.count_test()
@@ -81,6 +99,8 @@ class OpenSearch:
                 idle.require_a_test()
                 if watch:
                     watch.conclude(result.verdict)
+                if gauge:
+                    gauge.conclude(result.verdict)
             finally:
                 self.runner.stop()
         return result
@@ -92,7 +112,10 @@ class OpenSearch:
         output = journal.directory / example.output if example and example.output else None
         note_pointed_to(journal, output)
         if self._options.json:
-            text = as_json(result, output=output, journal=journal.path, seed=journal.seed)
+            read = (
+                {"unit": report.unit.name, "first_read": report.first.text} if report.first else {}
+            )
+            text = as_json(result, **read, output=output, journal=journal.path, seed=journal.seed)
         else:
             text = printable(Mask(journal.directory).text(report.words(result, output)))
         print(text, flush=True)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from operator import methodcaller
 from pathlib import Path
@@ -96,7 +96,7 @@ class ClusterCommits:
             self._unbuilt.add(commit)
             self._say(f"Skipping {commit}, whose build failed on {worker}: {tested.output}")
         self._last = [commit]
-        return Trial(tested.answer, tested.seconds, tested.output, tested.lapse, tested.ways)
+        return Trial(**{field.name: getattr(tested, field.name) for field in fields(Trial)})
 
     def refuse_old_products(self, failure_rate: float) -> None:
         self._check(methodcaller("refuse_old_products", failure_rate))

@@ -10,6 +10,7 @@ from typing import Any
 from noisect.errors import NoisectError
 from noisect.probes.cluster.dispatch import Dispatcher
 from noisect.probes.cluster.sites import Site
+from noisect.probes.process.capture import NOTHING, Capture
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.process.finished import Finished
 from noisect.probes.process.output import open_log
@@ -49,11 +50,11 @@ class ClusterRunner(CommandRunner):
         *,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
-        stdout: bool = False,
+        capture: Capture = NOTHING,
         timed: bool = True,
         limit: float = math.inf,
     ) -> Finished:
-        finished: Finished = self.perform(partial(_execute, argv, cwd, stdout, timed))[0]
+        finished: Finished = self.perform(partial(_execute, argv, cwd, capture, timed))[0]
         return finished
 
     def run_listed(self, test: SubsetCommand, subset: Sequence[str]) -> Trial:
@@ -80,9 +81,9 @@ class ClusterRunner(CommandRunner):
 
 
 def _execute(
-    argv: Sequence[str], cwd: Path | None, stdout: bool, timed: bool, site: Site
+    argv: Sequence[str], cwd: Path | None, capture: Capture, timed: bool, site: Site
 ) -> Finished:
-    return site.runner.execute(argv, cwd=cwd or site.equipment, stdout=stdout, timed=timed)
+    return site.runner.execute(argv, cwd=cwd or site.equipment, capture=capture, timed=timed)
 
 
 def _run_listed(test: SubsetCommand, subset: Sequence[str], site: Site) -> Trial:

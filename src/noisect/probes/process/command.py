@@ -12,6 +12,7 @@ from pathlib import Path
 from time import monotonic
 
 from noisect.errors import NoisectError
+from noisect.probes.process.capture import NOTHING, STDOUT_KEPT, Capture, ResultFile
 from noisect.probes.process.finished import STOP_SIGNALS, Finished, quoted, signal_behind
 from noisect.probes.process.full_disk import full_folder
 from noisect.probes.process.logs import LogFolder
@@ -54,27 +55,28 @@ class CommandRunner:
         *,
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
-        stdout: bool = False,
+        capture: Capture = NOTHING,
         timed: bool = True,
         limit: float = math.inf,
     ) -> Finished:
-        """Run a command. `stdout` keeps the end of that stream; `timed` applies the timeout."""
+        """Run a command. `timed` applies the timeout."""
         if self.stopped.is_set():
             raise CancelledError
         env = without_nanny_settings(os.environ if env is None else env)
         words, env = without_replays(argv, env)
         path = self.logs.next_path()
+        result_file = ResultFile((cwd or Path()) / capture.file) if capture.file else None
         with open_log(path) as file:
             output, printed = BoundedOutput(file), bytearray()
 
             def keep(chunk: bytes) -> None:
                 output.write(chunk)
                 printed.extend(chunk)
-                del printed[:-_CHUNK]
+                del printed[:-STDOUT_KEPT]
 
             timeout = min(self._timeout if timed else math.inf, limit)
             code, seconds = self._execute(
-                words, cwd, env, path.stem, output, keep if stdout else None, timeout
+                words, cwd, env, path.stem, output, keep if capture.stdout else None, timeout
             )
             output.finish()
             if code is None:
@@ -89,7 +91,8 @@ class CommandRunner:
         if code != 0 and not timed:  # A failed build is not run again, and its log speaks for it.
             self.logs.spare(path)
         full = None if code == 0 else full_folder(cwd, env)
-        return Finished(argv, code, seconds, path, text, self._skip_timeouts, full)
+        result = result_file.if_written() if result_file and code == 0 else None
+        return Finished(argv, code, seconds, path, text, self._skip_timeouts, full, result)
 
     def stop(self) -> None:
         """End the tests in flight and start no more. Their `execute` calls raise CancelledError."""

@@ -24,7 +24,8 @@ _MAKE_ROOM = "Free some space, then run the same command: earlier answers are ke
 class Finished:
     """A test that ran. `code` is None if it timed out. `stdout` is its end, if it was asked for.
 
-    `full_folder` is a folder of its own that had no space left when it failed.
+    `full_folder` is a folder of its own that had no space left when it failed. `result` is the
+    text of its result file, if that was asked for and it wrote one.
     """
 
     argv: Sequence[str]
@@ -34,6 +35,7 @@ class Finished:
     stdout: str = ""
     skip_timeout: bool = False
     full_folder: Path | None = None
+    result: str | None = None
 
     @cached_property
     def text(self) -> str:
@@ -91,10 +93,13 @@ class Finished:
         )
 
     def error(self, cause: str, advice: str) -> NoisectError:
-        return NoisectError(
-            f"{quoted(self.argv)} {cause}.\n{last_lines(self.output)}"
-            f"{advice} Its output is in {self.output}"
-        )
+        return run_error(quoted(self.argv), cause, advice, self.output)
+
+
+def run_error(who: str, cause: str, advice: str, output: Path) -> NoisectError:
+    """A cause that ends in a list takes the place of the output's last lines."""
+    body = f"{cause}\n" if "\n" in cause else f"{cause}.\n{last_lines(output)}"
+    return NoisectError(f"{who} {body}{advice} Its output is in {output}")
 
 
 def quoted(argv: Sequence[str]) -> str:

@@ -36,7 +36,8 @@ class Measurements:
         self.tally = Tally(size)
         self.filters = LevelFilters.starting_at(0, 2)
         self.spikes = Spikes(size, spans)
-        self._spans, self._timed_out = spans, False
+        self._spans = spans
+        self._timeout: float | None = None  # its value, once there has been one
 
     def value(self, reading: float) -> float:
         """A reading on the log scale, whose unit is set by the first one that is not 0."""
@@ -51,7 +52,7 @@ class Measurements:
             self.filters = LevelFilters.starting_at(value, 2)
         self.answered.setdefault(question, []).append(reading)
         self.spikes.add(question, value)
-        self._timed_out |= reading == math.inf
+        self._timeout = value if math.isinf(reading) else self._timeout
         self.tally.add(spans, 0, 1)
         if self.tally.edges is not earlier:
             cells = earlier.searchsorted(self.tally.edges[:-1], side="right") - 1
@@ -73,7 +74,7 @@ class Measurements:
 
     def assess(self, weights: Weights, early: Iterable[Any]) -> "LevelBelief | SpikeBelief":
         """The belief in a step, unless spikes make a culprit likely."""
-        step = LevelBelief(copy(self.tally), weights, self.filters, self.scale, self._timed_out)
+        step = LevelBelief(copy(self.tally), weights, self.filters, self.scale, self._timeout)
         if not self.spikes.outcomes:
             return step
         spiking = SpikeBelief(self.spikes.outcomes.tally, step)
@@ -87,9 +88,9 @@ class LevelBelief(Belief):
         weights: Weights,
         filters: LevelFilters,
         scale: LogScale,
-        timed_out: bool,
+        timeout: float | None,
     ) -> None:
-        self._filters, self._scale, self._timed_out = filters, scale, timed_out
+        self._filters, self._scale, self._timeout = filters, scale, timeout
         # The filters start from one wide prior on the step. This makes it even in log size.
         size = np.hypot(np.hypot(filters.mean(filters.step), filters.step_spread()), _SMALL_STEP)
         evidence = filters.log_likelihood - filters.log_likelihood[-1]
@@ -108,8 +109,8 @@ class LevelBelief(Belief):
             mass @ self._filters.mean(p) for p in (self._filters.level, self._filters.step)
         )
         before, after = (
-            math.inf
-            if self._timed_out and value > _TIMEOUT - _NEAR_TIMEOUT
+            math.copysign(math.inf, value)
+            if self._timeout and value / self._timeout > 1 - _NEAR_TIMEOUT / _TIMEOUT
             else self._scale.reading(value)
             for value in (level, level + step)
         )

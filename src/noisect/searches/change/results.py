@@ -14,7 +14,7 @@ Direction = Literal["worse", "better"]
 
 @dataclass(frozen=True)
 class Change(Generic[Subject]):
-    """`before` and `after` count the tests without and with it. "worse" is a rise."""
+    """`before` and `after` count the tests without and with it."""
 
     version: Subject
     direction: Direction

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from noisect.display.text import SUSPECTS
-from noisect.searches.base import Search, Subject, Verdict, checked_switch_cost
+from noisect.errors import InputError
+from noisect.searches.base import Search, Subject, Verdict, Worse, checked_switch_cost
 from noisect.searches.change.history import History
 from noisect.searches.change.metric_rule import MetricRule, check_reading
 from noisect.searches.change.outcome_rule import OutcomeRule
@@ -40,6 +41,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         parents: For a graph, each version's parents. One with none listed follows the good end.
         weights: Hints, one a version. They steer, and play no part in the verdict.
         metric: Answers are measurements, and the culprit is a step in them.
+        worse: With `metric`, which readings are the bad ones. It sets a result's `direction`.
         strict: Also prove that the culprit accounts for the whole difference between the ends.
         find_all: Go on to each further change.
         min_effect: What `none` rules out: a factor on the failure odds (2), or with `metric` a
@@ -65,6 +67,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         parents: Mapping[Subject, Iterable[Subject]] | None = None,
         weights: Sequence[float] | None = None,
         metric: bool = False,
+        worse: Literal["higher", "lower"] = "higher",
         strict: bool = False,
         find_all: bool = False,
         min_effect: float | None = None,
@@ -75,7 +78,10 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
     ) -> None:
         super().__init__(confidence=confidence, budget=budget, seed=seed)
         self.switch_cost = checked_switch_cost(switch_cost)
+        if worse not in (("higher", "lower") if metric else ("higher",)):
+            raise InputError(f'worse must be "higher", or with metric "lower"; got {worse!r}.')
         self.metric = metric
+        self.worse: Worse = worse
         self.ready: Callable[[], Iterable[Subject]] | None = None
         self._history = History(versions, parents)
         hints = None if weights is None else checked_hints(weights, self._history)
@@ -172,7 +178,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
             switches=self.switches,
             reason=reason,
             stopped=self.stopped,
-            direction=None if first.rose is None else _direction(first),
+            direction=None if first.rose is None else self._direction(first),
             before=first.before,
             after=first.after,
             step=first.step,
@@ -193,8 +199,12 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
             candidates += versions
             if end.rose is not None and len(versions) == 1:
                 step = end.step and replace(end.step, whole=None if changes else end.step.whole)
-                changes.append(Change(versions[0], _direction(end), end.before, end.after, step))
+                direction = self._direction(end)
+                changes.append(Change(versions[0], direction, end.before, end.after, step))
         return changes, candidates
+
+    def _direction(self, conclusion: Conclusion) -> Direction:
+        return "worse" if conclusion.rose != (self.worse == "lower") else "better"
 
     def _choose(self) -> tuple[Subject, Any]:
         segment = self._segments.current()
@@ -262,7 +272,3 @@ def _inquiry(
     if metric:
         return Inquiry(MetricRule(history, hints, min_effect, confidence))
     return Inquiry(OutcomeRule(history, hints, min_effect, confidence, must_pass=not is_comparison))
-
-
-def _direction(conclusion: Conclusion) -> Direction:
-    return "worse" if conclusion.rose else "better"

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict, deque
 from enum import StrEnum
 from functools import partial
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _MISSES_TO_UNREACHABLE = 3  # in a row, since one may be a blip
 _SHOWN = 20  # readings an arm, for the live view
 # An arm is plainly apart beyond this many deviations, plus this many standard errors.
 _APART, _APART_ERRORS = 0.3, 2
+_FAR_ERRORS = 4  # For a remark on the better side, which chance should seldom bring about.
 
 
 class Role(StrEnum):
@@ -46,10 +48,9 @@ class NamedArm(NamedTuple):
 
 
 class Fleet:
-    def __init__(
-        self, arms: int, signs: tuple[int, ...], tolerance: float, min_effect: float, alpha: float
-    ) -> None:
-        self._signs, self._effects, self._alpha = signs, (tolerance, min_effect), alpha
+    def __init__(self, arms: int, tolerance: float, min_effect: float, alpha: float) -> None:
+        self.signs: tuple[int, ...] = (1,)  # 1 if higher is worse, and -1 if lower is
+        self._effects, self._alpha = (tolerance, min_effect), alpha
         self.samples = np.zeros(arms, dtype=np.int64)
         self.latest: defaultdict[int, deque[float]] = defaultdict(partial(deque, maxlen=_SHOWN))
         self.unreachable = np.zeros(arms, dtype=bool)
@@ -103,6 +104,19 @@ class Fleet:
         live[apart] = len(seen) - len(apart) < 2
         return live
 
+    def far_off(self, among: NDArray[np.bool_]) -> list[tuple[int, float]]:
+        """Each arm that is clearly better than the typical one, and its effect, furthest first."""
+        if len(self.cases) != 1 or self.scale is None or isinstance(self.scale, PassFail):
+            return []
+        case, scale, found = self.cases[0], self.scale, []
+        for arm in np.flatnonzero(among & (case.sign * self._scores < 0)).tolist():
+            readings = self.latest[arm]
+            shift = self._value(median(readings), scale) - self.baseline.level
+            clear = abs(shift) > _FAR_ERRORS * case.spread / math.sqrt(len(readings))
+            if clear and -case.sign * scale.effect(shift) >= self._effects[1]:
+                found.append((arm, scale.effect(shift)))
+        return sorted(found, key=lambda far: -abs(far[1]))
+
     def add(self, slot: Slot, reading: float | None) -> bool:
         """Take in one reading, and say whether a verdict may have changed."""
         arm = slot.arm
@@ -138,12 +152,12 @@ class Fleet:
         kind = RateBaseline if isinstance(scale, PassFail) else Baseline
         self.baseline = kind([self._value(reading, scale) for _, reading in self._early])
         arms = len(self.samples)
-        self.cases = [ArmCases(s, arms, scale, self.baseline, *self._effects) for s in self._signs]
+        self.cases = [ArmCases(s, arms, scale, self.baseline, *self._effects) for s in self.signs]
         for early in self._early:
             self._screen(*early)
 
     def _value(self, reading: float, scale: Scale) -> float:
-        if math.isinf(reading) and self._signs[0] < 0:
+        if math.isinf(reading) and self.signs[0] < 0:
             return scale.value(0 if isinstance(scale, PassFail) else -math.inf)
         return scale.value(abs(reading) if math.isinf(reading) else reading)
 

@@ -16,6 +16,7 @@ from noisect.searches.base import (
     Search,
     Subject,
     Verdict,
+    Worse,
     checked_list,
     checked_reading,
     checked_switch_cost,
@@ -42,6 +43,14 @@ class OddArm(Generic[Subject]):
     interval: tuple[float, float]
 
 
+@dataclass(frozen=True)
+class FarOff(Generic[Subject]):
+    """An arm whose median reading is better than the typical one by the share `effect`, signed."""
+
+    arm: Subject
+    effect: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class OddResult(Result[Subject]):
     """What is known of a fleet, beside the fields of `Result`.
@@ -54,6 +63,7 @@ class OddResult(Result[Subject]):
         typical: The typical arm's reading, or failure rate.
         cleared: The arms that are shown to be less than `min_effect` worse.
         unreachable: The arms that stopped giving readings, or gave none.
+        far_off: Cleared arms that read `min_effect` or more to the side that is not `worse`.
 
     >>> from noisect import find_odd
     >>> result = find_odd({"a": 10, "b": 10, "c": 15, "d": 10}.get, "abcd", seed=0)
@@ -67,6 +77,7 @@ class OddResult(Result[Subject]):
     typical: float
     cleared: list[Subject]
     unreachable: list[Subject]
+    far_off: list[FarOff[Subject]]
 
     def contrast(self) -> Bars:
         unit = " points" if self.pass_fail else "%"
@@ -125,7 +136,7 @@ class OddSearch(Search[Subject, OddResult[Subject]]):
         *,
         tolerance: float = 0.10,
         min_effect: float = 0.20,
-        worse: Literal["higher", "lower", "either"] = "higher",
+        worse: Worse = "higher",
         find_all: bool = False,
         switch_cost: float = 0,
         confidence: float = 0.95,
@@ -134,6 +145,23 @@ class OddSearch(Search[Subject, OddResult[Subject]]):
     ) -> None:
         super().__init__(confidence=confidence, budget=budget, seed=seed)
         self.arms = _distinct(checked_list(arms, "arm", FEWEST_ARMS, MAX_ARMS))
+        self.switch_cost = checked_switch_cost(switch_cost)
+        self._tolerance, self._min_effect, self._find_all = tolerance, min_effect, find_all
+        self._fleet = Fleet(len(self.arms), tolerance, min_effect, 1 - confidence)
+        self._rounds = Rounds(self._fleet)
+        self._verdict = Verdict.UNDECIDED
+        self._misses: Counter[int] = Counter()
+        self._worse: Worse = worse
+        self.worse = worse
+
+    @property
+    def worse(self) -> Worse:
+        """It may be set until the first few readings are in, which may be what shows it."""
+        return self._worse
+
+    @worse.setter
+    def worse(self, worse: Worse) -> None:
+        tolerance, min_effect = self._tolerance, self._min_effect
         if worse not in SIGNS:
             raise InputError(f'worse must be "higher", "lower" or "either"; got {worse!r}.')
         if not 0 <= tolerance < min_effect < (math.inf if worse == "higher" else 1):
@@ -142,12 +170,9 @@ class OddSearch(Search[Subject, OddResult[Subject]]):
                 "min_effect must be the larger, and below 1 if lower readings can be worse; got "
                 f"{tolerance} and {min_effect}."
             )
-        self.switch_cost = checked_switch_cost(switch_cost)
-        self._min_effect, self._find_all = min_effect, find_all
-        self._fleet = Fleet(len(self.arms), SIGNS[worse], tolerance, min_effect, 1 - confidence)
-        self._rounds = Rounds(self._fleet)
-        self._verdict = Verdict.UNDECIDED
-        self._misses: Counter[int] = Counter()
+        if self._fleet.cases and worse != self._worse:
+            raise InputError("worse cannot change once readings are compared. Start a new search.")
+        self._worse, self._fleet.signs = worse, SIGNS[worse]
 
     def check_answer(self, answer: Any) -> float | None:
         return checked_reading(answer)
@@ -199,6 +224,7 @@ class OddSearch(Search[Subject, OddResult[Subject]]):
             typical=fleet.typical,
             cleared=self._named(cleared),
             unreachable=unreachable,
+            far_off=[FarOff(self.arms[arm], effect) for arm, effect in fleet.far_off(cleared)],
         )
 
     def _choose(self) -> tuple[Subject, Slot] | None:

@@ -8,17 +8,18 @@ and that of the upper ends, and all that is said of any arm is true.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from scipy.special import bdtr, betaincinv
 
 from noisect.errors import InputError
-from noisect.searches.base import Verdict
+from noisect.searches.base import Verdict, Worse
 from noisect.searches.odd.search import (
     FEWEST_ARMS,
     MAX_ARMS,
     SIGNS,
+    FarOff,
     OddArm,
     OddResult,
     OddSearch,
@@ -48,7 +49,7 @@ def judge_table(
     pass_fail: bool = False,
     tolerance: float = 0.10,
     min_effect: float = 0.20,
-    worse: Literal["higher", "lower", "either"] = "higher",
+    worse: Worse = "higher",
     confidence: float = 0.95,
 ) -> TableResult:
     """Row i read `readings[i]` on `arms[i]`. NaN is no reading; with `pass_fail`, 1 failed."""
@@ -102,6 +103,12 @@ def judge_table(
 
     worst_first = np.argsort(-to_name, kind="stable")
     culprits = [described(arm) for arm in worst_first[named[worst_first]]]
+    far_off = []
+    if len(SIGNS[worse]) == 1 and not pass_fail:
+        better = -SIGNS[worse][0]
+        nearest = low if better > 0 else -high
+        far = (better * middle >= lines(min_effect, better)[0]) & (nearest > better * typical)
+        far_off = [described(arm) for arm in worst_first[::-1] if far[arm] and cleared[arm]]
     doubtful = worst_first[~(named | cleared)[worst_first]]
     more = _more_readings(counts, (high - low) / 2, np.maximum(to_name, to_clear), fewest)
     verdict = Verdict.AMBIGUOUS if unreachable else Verdict.NONE
@@ -130,6 +137,7 @@ def judge_table(
         typical=_endless(typical),
         cleared=names[cleared].tolist(),
         unreachable=unreachable,
+        far_off=[FarOff(odd.arm, odd.effect) for odd in far_off],
         needed=dict(zip(names[doubtful].tolist(), more[doubtful].tolist(), strict=True)),
     )
 

@@ -1,0 +1,1 @@
+"""The benchmark tools whose headline figure is known."""
