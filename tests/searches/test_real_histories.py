@@ -72,6 +72,25 @@ def test_past_results_alone_decide_nothing():
     assert (result.culprit, result.is_part) == (2, False)
 
 
+def test_past_results_that_are_nonsense_only_cost_tests():
+    def is_missed(seed):
+        rng, rows = random.Random(seed), []
+        for version in rng.choices([0, 12, 13, 29, rng.randrange(30)], k=3):
+            rate = rng.choice([0, 0.5, 0.9, 1])
+            rows += [(version, rng.random() < rate) for _ in range(rng.choice([3, 30, 300]))]
+        running = ChangeSearch(range(30), seed=seed, budget=150)
+        running.restore([(n, *row) for n, row in enumerate(rows)], tested=False)
+        return run(running, lambda version: version >= 13).culprit != 13
+
+    assert_seldom(is_missed)
+
+
+def test_one_stray_pass_of_the_bad_end_does_not_hold_up_the_verdict():
+    at_bad_end = count()
+    result = sure(lambda v: v >= 3 and not (v == 5 and next(at_bad_end) == 1), range(6))
+    assert result.culprit == 3
+
+
 @pytest.mark.parametrize(
     ("make", "probe"),
     [(ChangeSearch, lambda version: version >= 5), (ItemSearch, lambda items: 5 in items)],

@@ -251,7 +251,7 @@ class Search(ABC, Generic[Subject, Outcome]):
                 self.tests += 1
                 self._send_worker(key)
                 self._parked[number] = self._place(key)
-            self._learn(key, self.check_answer(answer))
+            (self._learn if tested else self._hear_of)(key, self.check_answer(answer))
             self._next_id = self._next_to_count = number + 1
         # Reusing the first run's draws would tie the new questions to the old answers.
         if self._next_id:
@@ -270,6 +270,10 @@ class Search(ABC, Generic[Subject, Outcome]):
     @abstractmethod
     def _learn(self, key: Any, answer: Any) -> None:
         """Take in one checked answer."""
+
+    def _hear_of(self, key: Any, answer: Any) -> None:
+        """Take in an answer that this search did not ask for."""
+        self._learn(key, answer)
 
     @abstractmethod
     def _decided(self) -> bool:

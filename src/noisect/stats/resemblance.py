@@ -15,6 +15,8 @@ _MOST_FAILURES = 4
 # Beside a rate this high, it is also cheap to show, at these log odds, that the other is nearly as
 # high (the first share of it) and not much lower (the second).
 _COMMON, _ODDS_OF_ALIKE, _NEARLY, _MUCH_LOWER = 0.45, math.log(8), 0.85, 1 / 3
+# Beside a test that always fails, so few passes are strays. Or one would leave doubt for ever.
+_STRAY_PASSES = 1 / 30
 
 
 def fails_less(end: Counts, other: Counts) -> bool | None:
@@ -45,7 +47,7 @@ def _is_alike(counts: Counts, rate: float) -> bool:
     if counts.failures < _MOST_FAILURES * rate**2:
         return False
     if rate == 1:
-        return not counts.passes
+        return counts.passes <= _STRAY_PASSES * counts.tests
     if rate < _COMMON:
         return counts.rate >= _ALIKE_SHARE * rate
     high, low = _NEARLY * rate, _MUCH_LOWER * rate

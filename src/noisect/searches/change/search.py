@@ -125,8 +125,6 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         return (Counts(), Counts()) if self.metric else self._segments.whole.inquiry.rule.at_ends()
 
     def restore(self, records: Iterable[tuple[int, Any, Any]], *, tested: bool = True) -> None:
-        if not tested:  # They only steer, even if another search's coin drew them.
-            records = ((number, self._place(key), answer) for number, key, answer in records)
         super().restore(records, tested=tested)
         for segment in self._segments:
             segment.inquiry.rule.resume()
@@ -249,6 +247,15 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         at = segment.local(self._place(key))
         assert at is not None
         segment.inquiry.add(at, answer, note)
+
+    def _hear_of(self, key: Any, answer: Any) -> None:
+        """It only steers, even if another search's coin drew it."""
+        rule = self._segments.whole.inquiry.rule
+        if answer is None or isinstance(rule, MetricRule):
+            self._learn(self._place(key), answer)
+        else:
+            rule.outcomes.add_past(self._place(key), bool(answer))
+            rule.known.resurvey()
 
     def _upheaval(self) -> str | None:
         segment = self._segments.current() or self._segments.whole

@@ -96,8 +96,6 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
         return check_outcome(answer)
 
     def restore(self, records: Iterable[tuple[int, Any, Any]], *, tested: bool = True) -> None:
-        if not tested:  # They only steer, even if another search's coin drew them.
-            records = ((n, _Key(*key)._replace(note=None), answer) for n, key, answer in records)
         super().restore(records, tested=tested)
         self._inquiry.rule.resume()
 
@@ -218,6 +216,10 @@ class ItemSearch(Search[list[Item], ItemResult[Item]]):
                 self._inquiry.reconsider()
         else:
             self._inquiry.add(key.subset, answer, Note(*key.note) if key.note else None)
+
+    def _hear_of(self, key: Any, answer: bool | None) -> None:
+        """It only steers, even if another search's coin drew it."""
+        self._learn(_Key(*key)._replace(note=None), answer)
 
     def _catch_up(self, key: _Key) -> None:
         """While a journal is read, its later questions show where the earlier inquiries ended.

@@ -13,6 +13,7 @@ from noisect.searches.sets.evidence import Assessment
 from noisect.searches.sets.suspects import Weights
 from noisect.searches.sets.tally import Spans, Tally, covers
 from noisect.stats.rates import Counts
+from noisect.stats.resemblance import clearly_differ
 
 
 def check_outcome(answer: Any) -> bool | None:
@@ -29,7 +30,8 @@ class Outcomes:
     """`spans` gives a question's set of candidates.
 
     `answered` has the [failures, passes] of each question, for a verdict to quote. Everything else
-    is for steering, where answers that have misled it count for less.
+    is for steering, where answers that have misled it count for less. Past results, which were not
+    run by this search, reach only the belief and `split`.
     """
 
     def __init__(self, size: int, spans: Callable[[int], Spans]) -> None:
@@ -37,6 +39,8 @@ class Outcomes:
         self._size, self._spans = size, spans
         self.given: dict[int, Counter[Hashable]] = {}  # every answer, whether it counts or not
         self._faded: dict[tuple[int, Hashable], float] = {}  # the weight that those have lost
+        self._past: dict[int, list[int]] = {}
+        self._past_weight = 1.0
         self.recount()
 
     def reading(self, question: int, answer: Any) -> bool | None:
@@ -54,6 +58,14 @@ class Outcomes:
             for counts in (self.answered, self._weighed, *steering):
                 counts.setdefault(question, [0, 0])[not failed] += 1
             self._total[not failed] += 1
+            past = self._past.get(question) if self._past_weight else None
+            if past and clearly_differ(_counts(past), self.counts(question)):
+                self._past_weight = 0  # They were of another test, or of another kind of machine.
+                self.recount()
+
+    def add_past(self, question: int, failed: bool) -> None:
+        for counts in (self._past, self._untallied):
+            counts.setdefault(question, [0, 0])[not failed] += 1
 
     def fade(self, kept: float) -> None:
         """Let every answer so far count for this share of what it did."""
@@ -61,6 +73,7 @@ class Outcomes:
             (question, answer): count - kept * (count - self._faded.get((question, answer), 0))
             for question, answer, count in self._each()
         }
+        self._past_weight *= kept
         self.recount()
 
     def counts(self, question: int) -> Counts:
@@ -69,7 +82,7 @@ class Outcomes:
     def split(self, candidate: int) -> tuple[Counts, Counts]:
         """The counts of the questions without the candidate, and of those with it."""
         sides = np.zeros((2, 2), dtype=np.int64)
-        for question, counts in self.answered.items():
+        for question, counts in (*self.answered.items(), *self._past.items()):
             sides[int(covers(self._spans(question), candidate))] += counts
         return Counts.of(sides[0]), Counts.of(sides[1])
 
@@ -101,21 +114,30 @@ class Outcomes:
                 self.answered.setdefault(question, [0, 0])[not failed] += count
                 weight = count - self._faded.get((question, answer), 0)
                 weights.setdefault(question, [0, 0])[not failed] += weight
-        self._weighed: dict[int, list[int]] = {}
-        # The tally takes whole counts. Rounding the running totals keeps the pooled rates true.
-        sums, self._total = [0.0, 0.0], [0, 0]
-        for question in sorted(weights):
-            sums = [so_far + more for so_far, more in zip(sums, weights[question], strict=True)]
-            total = [math.floor(so_far + 0.5) for so_far in sums]
-            self._weighed[question] = [a - b for a, b in zip(total, self._total, strict=True)]
-            self._total = total
+        self._weighed = _whole(weights)
+        self._total = [sum(counts[side] for counts in self._weighed.values()) for side in (0, 1)]
+        for question, counts in self._past.items():
+            own = weights.get(question, (0, 0))
+            weights[question] = [
+                a + self._past_weight * b for a, b in zip(own, counts, strict=True)
+            ]
         self._tally = Tally(self._size)
-        self._untallied = {q: list(counts) for q, counts in self._weighed.items() if self.steers(q)}
+        self._untallied = {q: counts for q, counts in _whole(weights).items() if self.steers(q)}
 
     def _each(self) -> Iterator[tuple[int, Hashable, int]]:
         for question, answers in self.given.items():
             for answer, count in answers.items():
                 yield question, answer, count
+
+
+def _whole(weights: dict[int, list[float]]) -> dict[int, list[int]]:
+    """The tally takes whole counts. Rounding the running totals keeps the pooled rates true."""
+    counts, sums, before = {}, [0.0, 0.0], [0, 0]
+    for question in sorted(weights):
+        sums = [so_far + more for so_far, more in zip(sums, weights[question], strict=True)]
+        total = [math.floor(so_far + 0.5) for so_far in sums]
+        counts[question], before = [a - b for a, b in zip(total, before, strict=True)], total
+    return counts
 
 
 def _counts(failures_and_passes: Iterable[int]) -> Counts:
