@@ -33,6 +33,18 @@ def test_a_shell_gets_the_name_as_text(shell, name):
     assert printed(argv) == name * len(SCRIPTS)
 
 
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.text("x ", max_size=2), st.sampled_from(["", "\\ ", "\\\n", "'y'", ";"]))
+@example("x", "\\\n")
+@example("x", "\\ ")
+@example("x", ";")
+def test_a_comment_is_what_the_shell_takes_for_one(shell, words, joint):
+    template = Template([shell, "-c", f"printf %s {words}{joint}#{{}}\nprintf %s {{}}"])
+    expected = printed(template.fill("plain")).replace("plain", "a 'b")
+    assert printed(template.fill("a 'b")) == expected
+
+
 def test_arguments():
     template = Template(["./run", "{}", "--at={}", "{{}}", "%{time}"])
     assert template.fill("a {} b") == ["./run", "a {} b", "--at=a {} b", "{}", "%{time}"]

@@ -49,10 +49,13 @@ class ShellScript:
 
 
 def _scan(script: str) -> Iterator[_Token]:
-    inside, escaped, previous = ["("], False, " "
+    inside, escaped, starts_word = ["("], False, True
     for text in _TOKEN.findall(script):
         context = inside[-1]
         yield _Token(text, context, escaped)
+        is_comment = text == "#" and starts_word
+        if not (escaped and text == "\n") and text != "\\":  # That pair joins two lines.
+            starts_word = not escaped and (text in " \t\n;&|(" or text == "$(")
         if escaped:
             escaped = False
         elif text == _ENDS[context]:
@@ -60,9 +63,8 @@ def _scan(script: str) -> Iterator[_Token]:
         elif context in '("' and text in ("\\", "$("):
             escaped = text == "\\"
             inside += [] if escaped else ["("]
-        elif context == "(" and (text in ("'", '"', "(") or (text == "#" and previous.isspace())):
+        elif context == "(" and (text in ("'", '"', "(") or is_comment):
             inside.append(text)
-        previous = text
 
 
 def _commands(tokens: Sequence[_Token]) -> list[list[str]]:
