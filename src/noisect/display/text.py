@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from noisect.stats.rates import Counts
@@ -44,10 +45,11 @@ def listed_lines(
     return [*listed_lines(head, line), gap, *listed_lines(tail, line)]
 
 
-def offered(opening: str, choices: Sequence[str]) -> str:
+def offered(opening: str, choices: Iterable[str]) -> str:
     """The end of an error's sentence, and then any choices, a line each."""
-    more = [f"and {len(choices) - _OFFERED:,} more"] if len(choices) > _OFFERED else []
-    return "\n    ".join([f". {opening}:", *choices[:_OFFERED], *more]) if choices else ""
+    shown = list(islice(choices, _OFFERED + 1))
+    shown[_OFFERED:] = ["and more"] * (len(shown) > _OFFERED)
+    return "\n    ".join([f". {opening}:", *shown]) if shown else ""
 
 
 def facts_table(facts: Mapping[str, object]) -> list[str]:

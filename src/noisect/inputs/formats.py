@@ -33,6 +33,8 @@ _UNREADABLE = {
 }
 _MARKUP = re.compile(r"\s*<(\?xml|!|[\w:-]+(\s[^<>]*)?/?>\s*(<|$))", re.MULTILINE)
 _JSON_START = re.compile(r"""\s*(\[\s*)?(\{\s*["}]|(?<=[\[\s])\[\s*")|\s*\[\s*\]\s*$""")
+_AROUND_JSON = re.compile(r"^(```|//|#).*", re.MULTILINE)  # a fence, or a comment
+_START_LENGTH = 4096  # characters, within which JSON has begun
 _JSON_VALUE = re.compile(r"[^\s,\ufeff]")
 
 Rows = Iterator[tuple[int, Sequence[str]]]
@@ -65,8 +67,8 @@ def open_sheet(source: str, fit: Fit) -> Iterator[Sheet]:
         raise InputError(f"{label} is not a table. Save it as CSV in UTF-8, or as xlsx.")
     if _MARKUP.match(text):
         raise _unreadable(label, "XML or HTML, such as a JUnit report")
-    if _JSON_START.match(text):
-        yield Sheet(label, _json_rows(text, label, fit))
+    if _JSON_START.match(_AROUND_JSON.sub("", text[:_START_LENGTH])):
+        yield Sheet(label, _json_rows(_AROUND_JSON.sub("", text), label, fit))
         return
     csv.field_size_limit(MOST_BYTES)  # A cell may hold a whole log.
     lines = io.StringIO(text, newline="")

@@ -9,12 +9,13 @@ from noisect.errors import InputError
 from noisect.stats.units import bracketed_units
 
 _LONGEST = 200  # characters that are looked at. A cell may hold a whole log.
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u00ad"))  # as copying from a page leaves
+# What copying from a page, or from a terminal, leaves in a name.
+_INVISIBLE = re.compile(r"[\ufeff\u200b\u2060\u00ad]|\x1b\[[\d;]*m")
 
 
 def composed(name: str) -> str:
     """One spelling for names that look the same, as é does whether it is one character or two."""
-    return unicodedata.normalize("NFC", name.translate(_INVISIBLE).replace("\u00a0", " "))
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", name).replace("\u00a0", " "))
 
 
 def plain_heading(heading: str) -> str:

@@ -11,6 +11,7 @@ from noisect.inputs import furniture, wide
 from noisect.inputs.formats import HEADER_WITHIN, Fit, Rows, Sheet, open_sheet
 from noisect.inputs.headings import Wanted
 from noisect.inputs.selection import Selection
+from noisect.inputs.words import is_blank
 from noisect.stats.units import NO_UNIT, Unit, unit_in_label
 
 MOST_ROWS = 10_000_000  # A table is held in memory whole.
@@ -125,7 +126,7 @@ def _columns(
         name, result, is_labelled = row[left].strip(), row[right].strip(), False
         if name not in ordinary:
             is_header = (name, result) == (names.heading, results.heading)  # of a joined file
-            if not (name or result) or is_header or furniture.is_rule(name):
+            if (not name and is_blank(result)) or is_header or furniture.is_rule(name):
                 continue
             if not numbers and (unit := furniture.unit_alone(result)):
                 results.unit = unit

@@ -17,6 +17,7 @@ _FEWEST_ARMS = 3
 _SAMPLE = 50  # cells, to tell what a column holds
 _INDEXES = plain_set("", "#", "time", "timestamp", "date", "datetime", "run", "round", "row")
 _INDEXES |= plain_set("index", "sample", "iteration", "trial", "step", "epoch", "n", "no", "id")
+_INDEXES |= plain_set("note", "notes", "remark", "remarks", "comment", "comments")
 # Columns with these headings are different measures of one thing, and no fleet.
 _MEASURES = plain_set("latency", "duration", "elapsed", "throughput", "cpu", "mem", "memory")
 _MEASURES |= plain_set("load", "temp", "temperature", "power", "count", "p50", "p95", "p99")

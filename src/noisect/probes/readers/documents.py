@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from noisect.display.text import offered
@@ -18,9 +19,8 @@ if TYPE_CHECKING:
 
 Steps = Sequence[str | int]
 
-# Each failed try costs a pass over the text, so lines such as `[INFO]` are not tried.
-_FIRST_ITEM = r"""["{\[\]]|(?:-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|null|true|false)\s*[,\]]"""
-_START = re.compile(rf"""^[ \t\ufeff]*(?=\{{\s*["}}]|\[\s*(?:{_FIRST_ITEM}))""", re.MULTILINE)
+_START = re.compile(r"^[ \t\ufeff]*([{\[].*)", re.MULTILINE)
+_MOST_FAILURES = 200  # to read a document of several lines. Each may cost a pass over the text.
 _LINE_END = re.compile(r"[ \t\r]*$", re.MULTILINE)
 _QUOTED = r""" "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' """
 # A step of a JSON path: a filter, a quoted key, or a bare one, whose quotes a shell may have taken.
@@ -39,11 +39,23 @@ class Document(NamedTuple):
 def documents(text: str) -> list[Document]:
     """The objects and arrays that start a line."""
     found: list[Document] = []
-    for start in _START.finditer(text):
-        if not found or start.end() >= found[-1].end:
-            with suppress(ValueError, RecursionError):
-                value, end = json.JSONDecoder().raw_decode(text, start.end())
-                found.append(Document(value, start.end(), end, bool(_LINE_END.match(text, end))))
+    decode, failures = json.JSONDecoder().raw_decode, 0
+    for line in _START.finditer(text):
+        if (start := line.start(1)) < (found[-1].end if found else 0):
+            continue
+        try:
+            value, length = decode(line[1])
+            end = start + length
+        except (ValueError, RecursionError) as error:
+            goes_on = getattr(error, "pos", 0) >= len(line[1].rstrip())
+            if not goes_on or failures >= _MOST_FAILURES:
+                continue
+            try:
+                value, end = decode(text, start)
+            except (ValueError, RecursionError):
+                failures += 1
+                continue
+        found.append(Document(value, start, end, bool(_LINE_END.match(text, end))))
     return found
 
 
@@ -61,7 +73,7 @@ def json_number(path: str, text: str) -> Figure:
 
 
 def only_number(document: Any) -> Figure:
-    paths = list(_paths(document))
+    paths = list(islice(_paths(document), 2))
     if len(paths) == 1 and (figure := _figure(document, paths[0])):
         return figure
     raise InputError(f"printed JSON that is not one number{_choices(document)}")
@@ -140,4 +152,4 @@ def _paths(document: Any) -> Iterator[Steps]:
 
 def _choices(document: Any) -> str:
     figures = filter(None, (_figure(document, steps) for steps in _paths(document)))
-    return offered("Its numbers are", [figure.text for figure in figures])
+    return offered("Its numbers are", (figure.text for figure in figures))

@@ -58,7 +58,9 @@ def last_number(text: str) -> Figure:
 
 
 def last_numeral(text: str) -> re.Match[str] | None:
-    return max(NUMERAL.finditer(text), key=re.Match.start, default=None)
+    last_lines = text.rfind("\n", 0, max(len(text) - _NEAR, 0)) + 1  # It is nearly always there.
+    found = list(NUMERAL.finditer(text, last_lines)) or list(NUMERAL.finditer(text, 0, last_lines))
+    return found[-1] if found else None
 
 
 def lone_number(text: str) -> Figure | None:
