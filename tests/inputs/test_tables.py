@@ -56,6 +56,8 @@ def column(heading, *texts, separator=","):
         json.dumps({"host": NAMES, "ms": READINGS}),
         json.dumps({"host": dict(enumerate(NAMES)), "ms": dict(enumerate(READINGS))}),
         json.dumps([["host", "ms"], *zip(NAMES, READINGS, strict=True)]),
+        json.dumps({"columns": ["host", "ms"], "data": list(zip(NAMES, READINGS, strict=True))}),
+        "host,ms\n007,1.5\n1234e56,0 days 00:00:01.200250\ncafé €,3\nAll,1204\n",
         "sep=;\n" + CLEAN.replace(",", ";"),
         "| host | ms |\n|---|--:|\n| 007 | 1.5 |\n| 1234e56 | 1200.25 |\n| café € | 3 |\n",
         "host,ms\n007,1.5 ms\n1234e56,1.20025 s\ncafé €,3000µs\n",
@@ -70,6 +72,24 @@ def column(heading, *texts, separator=","):
 )
 def test_ways_of_saving_read_alike(read, data):
     assert read(data) == (NAMES, pytest.approx(READINGS))
+
+
+def test_a_timeout_among_numbers(read):
+    assert read("host,ms\na,timeout\nb,2\n")[1] == [math.inf, 2]
+    assert not cells.holds_outcomes(column("ms", "timeout", "2"))
+
+
+def test_a_region_in_brackets_is_no_unit(read):
+    assert read("api (eu),api (us),api (ap)\n1,2,3\n", may_be_wide=True)[1] == [1, 2, 3]
+
+
+def test_a_unit_in_a_cells_format(read, tmp_path):
+    book = Workbook()
+    for row in [["host", "ms"], ["a", 900], ["b", 1.5]]:
+        book.active.append(row)
+    book.active["B2"].number_format, book.active["B3"].number_format = '0 "ms"', '0.0" s"'
+    book.save(tmp_path / "t")
+    assert read()[1] == [900, 1500]
 
 
 def test_names_in_two_unicode_forms_are_one(read):
@@ -123,7 +143,7 @@ WIDE = "Time,a,b,c\n2026-03-01 10:00,1.5,2,3\n2026-03-01 10:01,4,,6\n"
         WIDE.replace("1.5,2,3", "1.5 ms,0.002 s,3 ms").replace("4,,6", "4 ms,undefined,6000 µs"),
         WIDE.replace("c\n", "c\n,ms,s,ms\n").replace(",2,", ",0.002,"),
         WIDE.replace("\n", ",checked\n").replace("c,checked", "c,Notes"),
-        ",a,b,c,Mean\n0,1.5,2,3,2.2\n1,4,,6,5\n",
+        ",a,b,c,Fleet avg,Threshold\n0,1.5,2,3,2.2,9\n1,4,,6,5,9\n",
         '[{"a": 1.5, "b": 2, "c": 3}, {"c": 6, "a": 4}]',
     ],
 )
@@ -137,6 +157,7 @@ def test_a_column_for_each_arm(read, data):
     ("data", "message"),
     [
         ("box,x,y,z\np,1,2,3\nq,1,2,3\n", "no column 'host'"),
+        (",run0,run1,run2\nweb-1,1,2,3\nweb-2,1,2,3\n", "no column 'host'"),
         ("time,cpu,mem,latency\n1,1,2,3\n2,1,2,3\n", "no column 'host'"),
         (WIDE.partition("\n")[2], "no column 'host'"),
         (WIDE.replace(",6", ",slow"), "row 3, column 'c': 'slow'"),
@@ -182,6 +203,7 @@ def test_workbook_with_a_cover_sheet_and_a_title(read, tmp_path):
         ("host;ms\na;926\nb;2,050\n", "row 3, column 'ms': '2,050' may have"),
         ("host\tms\na\t926\nb\t2.050\n", "row 3, column 'ms': '2.050' may have"),
         ("host;ms\na;926 ms\nb;2,050 ms\n", "row 3, column 'ms': '2,050 ms' may have"),
+        ("host,variable,ms\na,size,1\na,time,2\n", "whose variable is size, time"),
         ("host,ms\na,1 ms\nb,2 MB\n", "row 3, column 'ms': '2 MB' cannot be compared"),
         ('<?xml version="1.0"?>\n<testsuite/>', "is XML"),
         ('<testsuite name="a">\n</testsuite>', "is XML"),

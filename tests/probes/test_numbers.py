@@ -34,6 +34,11 @@ def in_base_units(figure):
         ("2.5 s/it", 2.5, "time"),
         ("real 1m2.5s", 62.5, "time"),
         ("took 1 min 30 s", 90, "time"),
+        ("1 row in set (1 min 2.50 sec)", 62.5, "time"),
+        ("1 hour, 2 minutes and 5 seconds", 3725, "time"),
+        ("took 2h5m", 7500, "time"),
+        ("took 12.3 ms ± 0.4 ms", 0.0123, "time"),
+        ("took 12.3 +/- 0.4 ms", 0.0123, "time"),
         ("5 samples", 5, "count"),
         ("Latency (ms): 12", 0.012, "time"),
         ("elapsed_s=3", 3, "time"),
@@ -50,7 +55,7 @@ def test_the_last_number(text, value, kind):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "done", "1,234", "1,5", "1.234,5", "0:03.2", "3 NaN", "1e999"]
+    "text", ["", "done", "1,234", "1,5", "1.234,5", "0:03.2", "3 NaN", "time: 1 234 ms", "1e999"]
 )
 def test_no_number_is_guessed(text):
     with pytest.raises(InputError):
@@ -69,6 +74,7 @@ def test_no_number_is_guessed(text):
         (r",(\d+),", "12,345,678", 345),
         (r"(\d+)-\d+", "range 10-20", 10),
         (r"-(\d+)", "range 10-20", 20),
+        (r"([\d:.]+)elapsed", "0.00user 1:02.50elapsed", 62.5),
         (r"web-(\d+)", "web-3", 3),
     ],
 )
@@ -126,6 +132,22 @@ def test_a_number_keeps_its_size_however_it_is_written(cents, unit, layout, mark
     text = layout.format(n=f"{cents / 100:,.2f}".replace(",", mark), u=unit[0])
     figure = matched_number(re.compile("x=([\\d,.'\u202f]+)"), text)
     assert figure.value * figure.unit.factor == pytest.approx(cents / 100 * unit[1])
+
+
+@pytest.mark.parametrize(
+    ("text", "worse"),
+    [
+        ("3 ms", "higher"),
+        ("3 req/s", "lower"),
+        ("0 failed, 3 req/s", "lower"),
+        ("transmissions: 3/s", "lower"),
+        ("3 errors/s", "higher"),
+        ("error_rate=3/s", "higher"),
+        ("dropped: 30 packets/s", "higher"),
+    ],
+)
+def test_which_way_is_worse(text, worse):
+    assert last_number(text).unit.worse == worse
 
 
 def test_clocks_and_names_are_not_numbers_that_varied():

@@ -93,6 +93,11 @@ def test_output_as_the_tools_document_it(read, text, value, unit):
     assert read(text)[:2] == (value, read(f"1 {unit}").unit)
 
 
+def test_requests_that_were_answered_with_an_error_do_not_count(read):
+    assert read(text_of("ab.txt") + "Non-2xx responses:      50\n").value == 0
+    assert read(text_of("wrk.txt") + "  Non-2xx or 3xx responses: 151\n").value == 603.12
+
+
 def test_several_benchmarks_are_listed(read):
     with pytest.raises(NoisectError, match=r"(?s)    sleep 0.01\n    sleep 0.02\n.*--pick"):
         read(text_of("hyperfine-two.txt"))

@@ -29,7 +29,11 @@ def holds_outcomes(column: Column) -> bool:
     if plain_heading(column.heading) in _EXIT_HEADINGS:
         return True
     telling = (cell for cell in dict.fromkeys(column.cells) if not words.is_blank(cell))
-    unlike_numbers = (c for c in telling if not (c in words.TRUTHS and c[0].isdigit()))
+    # A timeout, a 0 or a 1 may also stand among numbers.
+    vague = {*words.TIMEOUTS, "0", "1", "0.0", "1.0"}
+    unlike_numbers = (
+        cell for cell in telling if cell[0] == "-" or plain_heading(cell) not in vague
+    )
     return words.is_outcome(first := next(unlike_numbers, "true")) and first[0] != "-"
 
 
@@ -47,6 +51,8 @@ def _outcome(cell: str, column: Column) -> float:
         return float(word in words.FAILURES)
     if word.isdecimal() and heading in _EXIT_HEADINGS:
         return math.nan if word == _EXIT_SKIP else float(bool(word.strip("0")))
+    if word == "completed":
+        raise column.fault(cell, "only says that a run ended. Export its conclusion too.")
     if word not in words.TRUTHS or cell.startswith("-"):
         raise column.fault(cell, "is not an outcome. Write pass or fail, or leave it empty.")
     if heading not in words.PASS_HEADINGS + words.FAILURE_HEADINGS:

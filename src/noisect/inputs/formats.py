@@ -15,6 +15,7 @@ from zipfile import BadZipFile
 from noisect.errors import InputError
 from noisect.inputs.files import UNICODE, decode, read_bytes
 from noisect.inputs.headings import plain_heading
+from noisect.stats.units import unit_named
 
 MOST_BYTES = 1 << 30  # A table is held in memory whole.
 HEADER_WITHIN = 100  # rows, which leaves room for a title and notes
@@ -35,6 +36,7 @@ _MARKUP = re.compile(r"\s*<(\?xml|!|[\w:-]+(\s[^<>]*)?/?>\s*(<|$))", re.MULTILIN
 _JSON_START = re.compile(r"""\s*(\[\s*)?(\{\s*["}]|(?<=[\[\s])\[\s*")|\s*\[\s*\]\s*$""")
 _AROUND_JSON = re.compile(r"^(```|//|#).*", re.MULTILINE)  # a fence, or a comment
 _START_LENGTH = 4096  # characters, within which JSON has begun
+_FORMAT_WORDS = re.compile(r'[0#][\\ ]*" ?([^"]+)"$')  # as in 0.0 "ms"
 _JSON_VALUE = re.compile(r"[^\s,\ufeff]")
 
 Rows = Iterator[tuple[int, Sequence[str]]]
@@ -151,6 +153,8 @@ def _unwrapped(value: Any, fit: Fit) -> list[Any] | None:
         return value if not value or isinstance(value[0], dict | list) else None
     if not isinstance(value, dict) or {dict, list}.isdisjoint(map(type, value.values())):
         return None
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        return [value["columns"], *value["data"]]  # as pandas splits a frame
     lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
     if len(lists) == 1 and fit(list(value)) < 2:
         return lists[0]
@@ -167,7 +171,7 @@ def _workbook(data: bytes, label: str, fit: Fit) -> Iterator[Rows]:
 
     def rows(sheet: Any) -> Rows:
         sheet.reset_dimensions()  # Some programs record a wrong size.
-        return enumerate(([*map(_text, row)] for row in sheet.iter_rows(values_only=True)), 1)
+        return enumerate(([*map(_shown, row)] for row in sheet.iter_rows()), 1)
 
     def likeness(sheet: Any) -> tuple[bool, bool]:
         top = [row for _, row in islice(rows(sheet), HEADER_WITHIN)]
@@ -194,6 +198,13 @@ def _workbook(data: bytes, label: str, fit: Fit) -> Iterator[Rows]:
         raise InputError(
             f"{label} is a zip file, and not a whole xlsx one. Save it again, or as CSV."
         ) from error
+
+
+def _shown(cell: Any) -> str:
+    """A spreadsheet's cell, with any unit that only its format gives."""
+    if type(cell.value) in (int, float) and (words := _FORMAT_WORDS.search(cell.number_format)):
+        return f"{cell.value} {words[1]}" if unit_named(words[1]) else str(cell.value)
+    return _text(cell.value)
 
 
 def _text(cell: Any) -> str:

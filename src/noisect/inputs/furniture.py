@@ -7,7 +7,11 @@ from noisect.stats.units import Unit, unit_named
 
 _LONGEST_LABEL = 60  # A cell may hold a whole log.
 _TOTAL = re.compile(r"(?:(?:.+ |sub-?)?totals?(?: result)?)(?: ?[(\[].*)?:?", re.IGNORECASE)
-_SUMMARY = re.compile(r"(?:sum|average|avg|mean|median|overall)(?: ?[(\[].*)?:?", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(?:(?:.+ )?(?:sum|average|avg|mean|median)|overall|all|total .+|summe|gesamt\w*)"
+    r"(?: ?[(\[].*)?:?",
+    re.IGNORECASE,
+)
 _RULE = re.compile(r":?-{3,}:?|={3,}|```")  # as in Markdown
 
 

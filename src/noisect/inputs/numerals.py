@@ -6,9 +6,10 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
+from noisect.inputs.headings import plain_heading
 from noisect.inputs.tables import Column
-from noisect.inputs.words import is_blank
-from noisect.stats.units import SECONDS, Unit, compound_seconds, unit_named
+from noisect.inputs.words import TIMEOUTS, is_blank
+from noisect.stats.units import SECONDS, Unit, clock_seconds, compound_seconds, unit_named
 
 # For each decimal mark: how a number is spelled, and what turns it into Python's spelling.
 _SPELLINGS = {
@@ -36,15 +37,19 @@ def numbers(column: Column) -> Numbers:
     plain_points = not column.separator or not all(map(_MAYBE_GROUPED.fullmatch, marked))
     if column.separator != ";" and (plain_points or "." not in "".join(column.cells)):
         with suppress(ValueError):
-            return Numbers([float(cell or "nan") for cell in column.cells], column.unit)
+            return Numbers(
+                [float(cell or "nan") for cell in column.cells], column.unit.about(column.heading)
+            )
     by_unit: defaultdict[Unit, dict[str, str]] = defaultdict(dict)  # each cell's numeral
     times: dict[str, float] = {}
     for cell in dict.fromkeys(column.cells):
-        if cell[-1:].isdigit():
+        if cell[-1:].isdigit() and ":" not in cell:
             by_unit[column.unit][cell] = cell
-        elif (seconds := compound_seconds(cell)) is not None:
+        elif (seconds := _seconds(cell)) is not None:
             times[cell] = seconds
             by_unit.setdefault(SECONDS, {})
+        elif plain_heading(cell) in TIMEOUTS:
+            times[cell] = math.inf
         elif not is_blank(cell):
             numeral, unit = _split(cell, column)
             by_unit[unit][cell] = numeral
@@ -54,7 +59,12 @@ def numbers(column: Column) -> Numbers:
     for unit, numerals in by_unit.items():
         spelled = map(float, "\n".join(numerals.values()).translate(spelling).split())
         values.update(zip(numerals, (unit.convert(v, common) for v in spelled), strict=True))
-    return Numbers([values.get(cell, math.nan) for cell in column.cells], common)
+    read = [values.get(cell, math.nan) for cell in column.cells]
+    return Numbers(read, common.about(column.heading))
+
+
+def _seconds(cell: str) -> float | None:
+    return clock_seconds(cell) if ":" in cell else compound_seconds(cell)
 
 
 def _split(cell: str, column: Column) -> tuple[str, Unit]:

@@ -12,7 +12,8 @@ _ANY = "*"
 # Rows that differ in one of these measure different things. The likeliest to be meant come first.
 _KINDS = ["workflow name", "workflow", "job name", "job", "check name", "test name", "test"]
 _KINDS += ["test case", "test id", "test suite", "suite", "benchmark", "benchmark name", "metric"]
-_KINDS += ["metric name", "workflow id", "workflow database id"]
+_KINDS += ["metric name", "variable", "field", "measurement", "measure", "statistic"]
+_KINDS += ["workflow id", "workflow database id"]
 _VAGUE_KINDS = plain_set("name")  # It may as well be another name for each arm or version.
 
 

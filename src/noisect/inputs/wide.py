@@ -15,9 +15,10 @@ from noisect.stats.units import NO_UNIT, bracketed_units
 NAME, RESULT = "arm", "value"
 _FEWEST_ARMS = 3
 _SAMPLE = 50  # cells, to tell what a column holds
-_INDEXES = plain_set("", "#", "time", "timestamp", "date", "datetime", "run", "round", "row")
-_INDEXES |= plain_set("index", "sample", "iteration", "trial", "step", "epoch", "n", "no", "id")
-_INDEXES |= plain_set("note", "notes", "remark", "remarks", "comment", "comments")
+_TIMES = plain_set("time", "timestamp", "date", "datetime", "run", "round", "iteration", "trial")
+_INDEXES = _TIMES | plain_set("", "#", "row", "index", "sample", "step", "epoch", "n", "no", "id")
+_ASIDES = plain_set("note", "notes", "remark", "remarks", "comment", "comments")
+_ASIDES |= plain_set("threshold", "limit", "target", "slo", "sla")
 # Columns with these headings are different measures of one thing, and no fleet.
 _MEASURES = plain_set("latency", "duration", "elapsed", "throughput", "cpu", "mem", "memory")
 _MEASURES |= plain_set("load", "temp", "temperature", "power", "count", "p50", "p95", "p99")
@@ -45,7 +46,8 @@ def melted(
         if any(map(str.strip, row)) and row != header and not any(map(furniture.is_rule, row))
     ]
     units = [next((unit for _, unit in bracketed_units(cell)), NO_UNIT) for cell in headings]
-    if body and any(below := list(map(furniture.unit_alone, body[0][1]))):
+    below = [furniture.unit_alone(cell) for _, row in body[:1] for cell in row]
+    if any(below):
         units = [unit or above for unit, above in zip(below, units, strict=False)]
         del body[0]
     totals = {number for number, row in body if any(map(furniture.is_summary, row))}
@@ -53,6 +55,8 @@ def melted(
     arms = _arms(headings, [row for _, row in body], keep)
     if len(arms) < _FEWEST_ARMS:
         return None
+    if not all(units[at].name for at in arms) and not any(below):
+        units = [NO_UNIT] * len(units)  # Beside `api (eu)`, `api (us)` has no unit.
     if len({headings[at] for at in arms}) < len(arms):
         raise InputError(f"{label} has two columns with one heading. Name each arm once.")
     others = ", ".join(repr(cell) for at, cell in enumerate(headings) if cell and at not in arms)
@@ -71,7 +75,11 @@ def _arms(headings: list[str], rows: list[Sequence[str]], keep: Sequence[int]) -
     for at, heading in enumerate(headings):
         plain = plain_heading(heading)
         cells = [cell for row in rows[:_SAMPLE] if not is_blank(cell := row[at].strip())]
-        if at in keep or plain in _INDEXES or furniture.is_summary(heading):
+        if at in keep or plain in _ASIDES or furniture.is_summary(heading):
+            continue
+        if plain in _INDEXES:
+            if cells and plain not in _TIMES and not any(map(_NUMBER.match, cells)):
+                return []  # They may be the arms' names, with a row for each.
             continue
         if cells and (all(map(_MOMENT.search, cells)) or (at == 0 and _is_rising(cells))):
             if _NUMBER.match(heading):  # It is a first row, and no header.

@@ -8,14 +8,15 @@ EXIT_HEADINGS = ["exit code", "exit status", "exit", "return code"]
 
 # These are spelled as `plain_heading` gives them.
 PASSES = {*PASS_HEADINGS, "passing", "successful", "good", "green"}
-FAILURES = {*FAILURE_HEADINGS, "failing", "errored", "bad", "red", "timeout", "timedout"}
+TIMEOUTS = {"timeout", "timedout"}
+FAILURES = {*FAILURE_HEADINGS, *TIMEOUTS, "failing", "errored", "bad", "red", "unstable"}
 TRUTHS = dict.fromkeys(["true", "yes", "1", "1.0"], True)
 TRUTHS |= dict.fromkeys(["false", "no", "0", "0.0"], False)
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "nodata", "skip", "skipped"}
 _BLANKS |= {"cancelled", "canceled", "aborted", "pending", "queued", "running", "inprogress"}
-# GitHub's and GitLab's, for a run whose tests did not start or were not judged.
+# GitHub's, GitLab's and Jenkins's, for a run whose tests did not start or were not judged.
 _BLANKS |= {"neutral", "stale", "startupfailure", "actionrequired", "requested", "waiting"}
-_BLANKS |= {"created", "manual", "scheduled"}
+_BLANKS |= {"created", "manual", "scheduled", "preparing", "waitingforresource", "notbuilt"}
 
 
 def is_blank(cell: str) -> bool:

@@ -65,6 +65,7 @@ class ChangeDescription(Description):
     parents: Mapping[Any, Iterable[Any]] | None = None
     weights: Sequence[float] | None = None
     metric: bool = False
+    worse: Literal["higher", "lower"] = "higher"
     strict: bool = False
     find_all: bool = False
     min_effect: float | None = None

@@ -14,6 +14,16 @@ class Unit(NamedTuple):
     kind: Kind = "count"
     factor: float = 1
     is_rate: bool = False
+    of_mishaps: bool = False  # such as errors
+
+    @property
+    def worse(self) -> Literal["higher", "lower"]:
+        """Which readings are usually the bad ones."""
+        return "lower" if self.is_rate and not self.of_mishaps else "higher"
+
+    def about(self, label: str) -> "Unit":
+        """The unit of a number with this label."""
+        return self._replace(of_mishaps=True) if self.is_rate and _MISHAP.search(label) else self
 
     def is_like(self, other: "Unit") -> bool:
         return (self.kind, self.is_rate) == (other.kind, other.is_rate)
@@ -23,10 +33,10 @@ class Unit(NamedTuple):
 
     def under(self, label: "Unit") -> "Unit":
         """What it means after a label, which makes a rate of `IOPS=18k` or `Transfer/sec: 3MB`."""
-        if self.is_rate or self.kind not in ("count", "size") or label[1:] != _PER_SECOND:
+        if self.is_rate or self.kind not in ("count", "size") or label[1:4] != _PER_SECOND:
             return self
         name = f"{self.name}/s" if self.kind == "size" else f"{self.name} {label.name}"
-        return self._replace(name=name, is_rate=True)
+        return self._replace(name=name, is_rate=True).about(label.name)
 
     @property
     def suffix(self) -> str:
@@ -34,6 +44,7 @@ class Unit(NamedTuple):
         return f" {self.name}" if self.name else ""
 
 
+_MISHAP = re.compile(r"(?<![a-z])(err|fail|fault|timeout|retr[iy]|drop|miss)", re.IGNORECASE)
 _PER_SECOND = ("count", 1, True)
 NO_UNIT = Unit()
 SECONDS = Unit("s", "time")
@@ -59,11 +70,14 @@ _COUNT = re.compile(r"([kKMGT])(i)?(?: .*|ops?|elem|items?|req|rows|it|H|FLOPS?)
 _PER = re.compile(r"((?:[kKMG] )?[^\W\d_]*?|#)(?: ?/ ?|(?:^|[ _])per[ _])([^\W\d]+)", re.IGNORECASE)
 _SHORT_RATE = re.compile(r"(?i:([kmgt]?i?b)ps|[rqtf]ps)|([kKMG]? ?)(?:(?i:iops)|Hz)")
 
-# As in 1h2m, 0m1.5s and 1 min 30 s.
-_PART = r"(\d+(?:\.\d+)?) ?"
+# As in 1h2m, 0m1.5s, 1 min 30 sec, and 2 minutes and 5 seconds.
+_PART, _AND = r"(\d+(?:\.\d+)?) ?", r",?(?: and)? ?"
+_H, _M, _S = r"h(?:ours?|rs?)?", r"m(?:in(?:ute)?s?)?", r"s(?:ec(?:ond)?s?)?"
 COMPOUND_TIME = (
-    rf"(?=\d+ ?(?:h|m|min) ?\d)(?:{_PART}h ?)?(?:{_PART}m(?:in)? ?)?(?:{_PART}s)?(?<=[mns])\b"
+    rf"(?=\d+ ?(?:{_H}|{_M}){_AND}\d+(?:\.\d+)? ?(?:{_M}|{_S})(?![a-z]))"
+    rf"(?:{_PART}{_H}{_AND})?(?:{_PART}{_M})?(?:{_AND}{_PART}{_S})?\b"
 )
+_CLOCK = re.compile(r"(?:(\d+) days?,? )?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)")
 _COMPOUND_TIME = re.compile(COMPOUND_TIME)
 
 _BRACKETED = re.compile(r"(?<!\w(?=\(s\)))[(\[]\s*(?:\w+ in |in )?([^()\[\]]{1,24}?)\s*[)\]]")
@@ -95,6 +109,14 @@ def compound_seconds(text: str) -> float | None:
     return 3600 * hours + 60 * minutes + seconds
 
 
+def clock_seconds(text: str) -> float | None:
+    """As a stopwatch shows them. 1:30 is not taken, since it may be hours or minutes."""
+    if not (parts := _CLOCK.fullmatch(text)) or not (parts[2] or "." in text):
+        return None
+    days, hours, minutes, seconds = (float(part or 0) for part in parts.groups())
+    return 86400 * days + 3600 * hours + 60 * minutes + seconds
+
+
 def bracketed_units(text: str) -> list[tuple[int, Unit]]:
     """Each unit in brackets, as in `clat (usec)` or `Name (time in ms)`, with where it starts."""
     found = ((match.start(), unit_named(match[1])) for match in _BRACKETED.finditer(text))
@@ -114,7 +136,7 @@ def unit_in_label(label: str) -> Unit | None:
 
 def _rate(name: str, amount: str, seconds: float) -> Unit:
     each = _amount(name, amount.strip(), in_rate=True) or Unit(name)
-    return each._replace(factor=each.factor / seconds, is_rate=True)
+    return each._replace(factor=each.factor / seconds, is_rate=True).about(name)
 
 
 def _amount(name: str, amount: str, in_rate: bool = False) -> Unit | None:

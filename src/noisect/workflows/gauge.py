@@ -1,7 +1,6 @@
 """Keeping the numbers that one search reads comparable: one source, one unit, one way to be bad."""
 
 import math
-import re
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -21,10 +20,8 @@ from noisect.running.loop import Trial
 from noisect.searches.base import Search, Verdict, Worse
 from noisect.searches.change.search import ChangeSearch
 from noisect.searches.odd.search import OddSearch
-from noisect.stats.units import Unit
 
 _NOTE = "reading"
-_MISHAPS = re.compile("(?i)err|fail|fault|timeout|retr|drop|miss")  # More a second is no better.
 _LINES_SHOWN = 8  # of those that varied
 
 
@@ -96,8 +93,12 @@ class Gauge:
             self._noted = standard
         if not self._announced:
             self._announced = True
-            lower = ". Lower is worse" if standard.worse == "lower" else ""
-            say(Mask(self._journal.directory).text(f"First reading: {standard.figure}{lower}."))
+            way = "Either way" if standard.worse == "either" else standard.worse.capitalize()
+            say(
+                Mask(self._journal.directory).text(
+                    f"First reading: {standard.figure}. {way} is worse."
+                )
+            )
 
     def conclude(self, verdict: Verdict) -> None:
         standard = self._standard
@@ -147,7 +148,7 @@ class Gauge:
                 "Give the target as that number is printed, or choose another with --pattern.",
                 trial.output,
             )
-        worse = self._worse or usually_worse(unit)
+        worse = self._worse or figure.unit.worse
         if self._has_unexplained_answers and (figure.tool or worse != (self._worse or "higher")):
             raise SetupError(
                 f"The test now reads {figure}, and its earlier answers were read in another way. "
@@ -155,11 +156,12 @@ class Gauge:
             )
         if worse == "lower" and not self._worse and self._landmarks and math.inf in self._answers:
             raise SetupError("Runs timed out before one showed a rate. Add --worse lower.")
+        unit = unit._replace(of_mishaps=figure.unit.of_mishaps)
         converted = figure._replace(value=figure.unit.convert(figure.value, unit), unit=unit)
         return self._adopt(Standard(converted, worse))
 
     def _adopt(self, standard: Standard) -> Standard:
-        worse = self._worse or usually_worse(standard.figure.unit)
+        worse = self._worse or standard.figure.unit.worse
         self._standard = standard = standard._replace(worse=worse)
         standard.orient(self._search)
         self._report.first = standard.figure
@@ -172,7 +174,3 @@ class Gauge:
             self._first_printed = printed
         elif varied := varied_lines(self._first_printed, printed):
             self._standard = standard._replace(varied=varied[-_LINES_SHOWN:])
-
-
-def usually_worse(unit: Unit) -> Worse:
-    return "lower" if unit.is_rate and not _MISHAPS.match(unit.name) else "higher"

@@ -1,5 +1,6 @@
 """`noisect odd`, by running a command on each arm or from a table of readings."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,6 @@ from noisect.running.descriptions import Description, FamilyDescription, OddDesc
 from noisect.running.loop import Trial
 from noisect.searches.base import Worse
 from noisect.stats.units import NO_UNIT
-from noisect.workflows.gauge import usually_worse
 from noisect.workflows.opening import Filing, UserTest, open_search
 from noisect.workflows.options import EXIT_CODES, SearchOptions
 
@@ -78,15 +78,18 @@ def odd_in_table(
     names, column, remarks = read_table(source, arms, values, where, may_be_wide=not (arm or value))
     pass_fail = cells.holds_outcomes(column)
     readings, unit = Numbers(cells.outcomes(column), NO_UNIT) if pass_fail else numbers(column)
-    if not worse and usually_worse(unit) == "lower":
+    if not worse and unit.worse == "lower":
         remarks.append(f"The readings are a rate, in {unit.name}, so lower is worse.")
+    worse = worse or unit.worse
+    if worse == "lower":  # A timeout is the worst reading.
+        readings = [-reading if reading == math.inf else reading for reading in readings]
     for remark in remarks:
         say(remark)
     result = judge_table(
         cells.names(names),
         readings,
         pass_fail=pass_fail,
-        worse=worse or usually_worse(unit),
+        worse=worse,
         confidence=options.confidence,
         **question,
     )

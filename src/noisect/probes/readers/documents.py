@@ -122,7 +122,7 @@ def _figure(document: Any, steps: Steps) -> Figure | None:
     with suppress(InputError):
         if figure := lone_number(str(value)):
             unit = figure.unit if figure.unit.name else _unit(holder, steps)
-            return Figure(figure.value, unit, f"{spelled(steps)}: {value}")
+            return Figure(figure.value, unit.about(spelled(steps)), f"{spelled(steps)}: {value}")
     return None
 
 

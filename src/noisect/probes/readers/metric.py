@@ -109,7 +109,7 @@ class Metric:
         if self.pick:
             raise _AdvisedError(
                 f"printed no benchmark {self.pick}{offered('It has', list(filter(None, runs)))}",
-                "--pick takes the name of a benchmark from a tool that noisect knows. Where a "
+                "--pick takes a name from a known tool's usual text or JSON. Where a "
                 "version lacks it, make the test exit 125.",
             )
         return None
@@ -125,5 +125,5 @@ class Metric:
 def _picked(names: list[str], pick: str) -> list[str]:
     """Those that fit best: as a whole, by their last words, or by any of their words."""
     words = rf"(?<!\w){re.escape(pick)}"
-    fits = (f"^{words}$", rf"{words}(-\d+)?$", rf"{words}(?!\w)")
+    fits = (f"^{words}$", f"{words}$", rf"{words}-\d+$", rf"{words}(?!\w)")
     return next(filter(None, ([n for n in names if re.search(fit, n)] for fit in fits)), [])

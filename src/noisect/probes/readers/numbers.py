@@ -11,6 +11,7 @@ from noisect.stats.units import (
     SECONDS,
     Unit,
     bracketed_units,
+    clock_seconds,
     compound_seconds,
     unit_in_label,
     unit_named,
@@ -41,6 +42,8 @@ _UNITS_AFTER = [
         _WORD,
     )
 ]
+_PLUS_OR_MINUS = re.compile(r"(?:±|\+/-|\+-) *$")
+_SPACED_GROUP, _THREE_DIGITS = re.compile(r"[:=] ?(\d{1,3} )$"), re.compile(r"\d{3}(\.\d+)?")
 _MOMENT = re.compile(r"\d:\d\d:\d|\d{4}[-/]\d\d[-/]\d")
 _LABEL_END = re.compile(r"""["']?\s*[:=][\s"'\[]*$""")
 _AFTER_NUMBER = re.compile(r"\d ?\S+$")  # In `after 12 ms: 350`, the unit is the other number's.
@@ -49,7 +52,15 @@ _AFTER_NUMBER = re.compile(r"\d ?\S+$")  # In `after 12 ms: 350`, the unit is th
 def last_number(text: str) -> Figure:
     if not (numeral := last_numeral(text)):
         raise InputError("printed no number")
-    if "," in numeral[0]:
+    before = _line_before(text, numeral.start())
+    if (spread := _PLUS_OR_MINUS.search(before)) and last_numeral(before):
+        # It is how far the number before it strays, and may hold their unit.
+        mean = last_number(text[: numeral.start() - len(before) + spread.start()])
+        unit = mean.unit if mean.unit.name else _unit_after(text, numeral.end()) or NO_UNIT
+        return Figure(mean.value, unit, excerpt(text, *numeral.span()))
+    if (start := _SPACED_GROUP.search(before)) and _THREE_DIGITS.fullmatch(numeral[0]):
+        raise InputError(f"printed {start[1]}{numeral[0]}, which may be one number or two")
+    if "," in numeral[0] and compound_seconds(numeral[0]) is None:
         raise InputError(
             f"printed {numeral[0][:40]}, where a comma may mark decimals, thousands or a list "
             "(LC_ALL=C often removes it)"
@@ -80,6 +91,8 @@ def matched_number(pattern: re.Pattern[str], text: str) -> Figure:
         raise InputError(f"printed no number that matches {pattern.pattern}")
     start, end = (match.start(group) + at for at in numeral.span())
     _refuse_a_piece(text, start, end, match)
+    if (seconds := clock_seconds(numeral[0])) is not None:
+        return Figure(seconds, SECONDS, excerpt(text, start, end))
     return _figure(text, start, end)
 
 
@@ -127,7 +140,11 @@ def _figure(text: str, start: int, end: int) -> Figure:
         _unit_before(text, start) or _unit_above(text, start, end),
     )
     unit = after.under(label) if after and label else after or label
-    return Figure(value_of(numeral), unit or NO_UNIT, shown)
+    own_label = NUMERAL.split(_line_before(text, start))[-1]
+    is_labelled = _LABEL_END.search(own_label)
+    return Figure(
+        value_of(numeral), (unit or NO_UNIT).about(own_label if is_labelled else ""), shown
+    )
 
 
 def _refuse_a_piece(text: str, start: int, end: int, match: re.Match[str]) -> None:
@@ -163,7 +180,7 @@ def _unit_before(text: str, start: int) -> Unit | None:
     label, labelled = _LABEL_END.subn("", before)
     label = label.rstrip()
     if (labelled or "/" in label) and not _AFTER_NUMBER.search(label.replace("_", " x ")):
-        words = NUMERAL.split(label)[-1] or ""
+        words = NUMERAL.split(label)[-1]
         if unit := unit_in_label(words):
             return unit
     return next((unit for _, unit in reversed(bracketed_units(before))), None)

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from noisect.probes.readers.numbers import last_numeral
+from noisect.probes.readers.numbers import last_numeral, value_of
 from noisect.probes.readers.tools.entries import Benchmark, TextEntry, lines, short_lines
 
 _NUMBER = r"(?P<number>\d[\d,.]*(?:e[-+]?\d+)?)"
 _WITH_UNIT = rf"{_NUMBER} ?(?P<unit>[^\s\d,\]][^\s,\]]*)"
+_NOT_OK = r"Non-2xx (?:or 3xx )?responses: +(\d{1,15})"
 
 
 def _either(first: TextEntry, second: TextEntry) -> TextEntry:
@@ -46,6 +47,22 @@ def _pytest_benchmark(text: str) -> Iterator[Benchmark]:
         if column and rules == 1 and len(cells) == len(columns):
             number = cells[columns.index(column)].split()[0]
             yield Benchmark(cells[0], number, unit, f"{column} {number}")
+
+
+def _requests(label: str, total: str) -> TextEntry:
+    """Only the requests that succeeded count, or a server that refuses all would be the fastest."""
+    rates = lines(rf"{label}: +{_NUMBER}", unit="requests/s", hint=label)
+
+    def entry(text: str) -> Iterator[Benchmark]:
+        for rate in rates(text):
+            sent, failed = (sum(map(int, re.findall(count, text))) for count in (total, _NOT_OK))
+            if 0 < failed <= sent:
+                good = round(value_of(str(rate.number)) * (1 - failed / sent), 2)
+                yield rate._replace(number=good, text=f"{rate.text}, less {failed:,} errors")
+            else:
+                yield rate
+
+    return entry
 
 
 def _iperf3(line: str) -> TextEntry:
@@ -94,8 +111,8 @@ TOOLS: dict[str, TextEntry] = {
         ),
         lines(rf" *(?P<name>READ|WRITE|TRIM): bw={_WITH_UNIT}", hint="bw="),
     ),
-    "wrk": lines(rf"Requests/sec: +{_NUMBER}", unit="requests/s", hint="Requests/sec"),
-    "ab": lines(rf"Requests per second: +{_NUMBER}", unit="requests/s", hint="Requests per"),
+    "wrk": _requests("Requests/sec", r"\b(\d{1,15}) requests in "),
+    "ab": _requests("Requests per second", r"Complete requests: +(\d{1,15})"),
     "ping": _at_the_end(
         lines(
             rf"(?:rtt|round-trip) min/avg/max\S* = [\d,.]+/{_NUMBER}/\S+ (?P<unit>ms)",
