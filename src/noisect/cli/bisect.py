@@ -8,8 +8,10 @@ import click
 
 from noisect.cli.options import (
     given,
+    junit_option,
     reading_options,
     regex,
+    repeat_option,
     require_metric_for_worse,
     search_options,
     share,
@@ -85,6 +87,8 @@ _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep", "copy"]
     metavar="TESTS",
     help="The cost of moving to another commit.  [default: as measured]",
 )
+@repeat_option
+@junit_option
 @reading_options
 @worse_option("higher", "lower")
 @click.option("--overlap", is_flag=True, help="With --jobs, let measurements run at once.")

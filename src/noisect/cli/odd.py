@@ -8,7 +8,9 @@ import click
 
 from noisect.cli.options import (
     given,
+    junit_option,
     reading_options,
+    repeat_option,
     search_options,
     share,
     where_option,
@@ -30,6 +32,8 @@ _WITH_TABLE = [*_NOT_WITH_FAMILY, "table", "arm", "value", "where", "confidence"
 @click.option("--arm", metavar="COLUMN", help="With --table, the column of names.")
 @click.option("--value", metavar="COLUMN", help="With --table, the column of readings.")
 @where_option("--table")
+@repeat_option
+@junit_option
 @reading_options
 @worse_option("higher", "lower", "either")
 @click.option(
@@ -126,5 +130,7 @@ def _check_together(arguments: dict[str, Any]) -> None:
             )
     elif extra := [name for key, name in given().items() if key in _NOT_WITH_FAMILY]:
         raise click.UsageError(f"The policy of --family has no {extra[0]}. Drop one.")
+    elif arguments["reading"].repeat is not None:
+        raise click.UsageError("The policy of --family takes one trial a run. Leave out --repeat.")
     elif pass_fail and family != "bernoulli":
         raise click.UsageError(f"--family {family} needs numbers. Add --time or --metric.")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from noisect.probes.readers.readings import Reading
 
 MOST_JOBS = 1024
+_MOST_TRIALS = 100_000
 _NOT_ON_A_CLUSTER = {
     "in_place": "--in-place tests this checkout, which workers do not have",
     "victim": "--pytest follows the suite through files on this machine",
@@ -163,6 +164,33 @@ _READING_OPTIONS = [
 ]
 
 
+def trials(text: str) -> int:
+    """0 stands for auto."""
+    if text.strip().lower() == "auto":
+        return 0
+    if not (text.strip().isdecimal() and 2 <= int(text[:20]) <= _MOST_TRIALS):
+        raise click.BadParameter(f"Give auto, or a number of trials from 2 to {_MOST_TRIALS:,}.")
+    return int(text)
+
+
+repeat_option = click.option(
+    "--repeat",
+    type=trials,
+    metavar="auto|N",
+    help="Run many trials in each process: {n} of them in COMMAND, or with pytest, by itself.",
+)
+junit_option = click.option(
+    "--junit", metavar="FILE", help="With --repeat, count the failures in this report of COMMAND's."
+)
+
+
+def check_repeat(repeat: int | None, junit: str | None, is_measured: bool = False) -> None:
+    if junit and repeat is None:
+        raise click.UsageError("--junit counts the trials of --repeat. Add --repeat auto.")
+    if repeat is not None and is_measured:
+        raise click.UsageError("--repeat is for passes and failures. Leave it out to measure.")
+
+
 def where_option(table: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         "--where",
@@ -191,6 +219,8 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         worse: Any,
         match: re.Pattern[str] | None = None,
         on_mismatch: str | None = None,
+        repeat: int | None = None,
+        junit: str | None = None,
         **arguments: Any,
     ) -> None:
         from noisect.probes.readers.metric import Metric
@@ -208,10 +238,13 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
             raise click.UsageError("--on-mismatch needs --match.")
         if "{}" in (choice["result_file"] or ""):
             raise click.UsageError("--result-file takes no {}. Have every run write the same file.")
+        check_repeat(repeat, junit, time or bool(printed))
         reading = Reading(
             "time" if time else "metric" if printed else "failure",
             metric=Metric(**choice),
             worse=worse,
+            repeat=repeat,
+            junit=junit,
             match=match,
             mismatch_passes=on_mismatch == "pass",
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from noisect.cli.options import search_options
+from noisect.cli.options import check_repeat, junit_option, repeat_option, search_options
 from noisect.workflows.options import SearchOptions
 
 
@@ -26,12 +26,16 @@ from noisect.workflows.options import SearchOptions
     metavar="FACTOR",
     help='The rise in the odds of failure that "no culprit" rules out.',
 )
+@repeat_option
+@junit_option
 @search_options
 @click.argument("command", nargs=-1, metavar="[COMMAND...]")
 def which(
     command: Sequence[str],
     items: str | None,
     victim: str | None,
+    repeat: int | None,
+    junit: str | None,
     options: SearchOptions,
     **question: Any,
 ) -> None:
@@ -49,12 +53,15 @@ def which(
     """
     if bool(items) == bool(victim):
         raise click.UsageError("Give either --items FILE or --pytest VICTIM.")
+    check_repeat(repeat, junit)
 
+    from noisect.probes.readers.readings import Reading
     from noisect.workflows.opening import UserTest
     from noisect.workflows.which import which_item, which_test
 
+    reading = Reading(repeat=repeat, junit=junit)
     if items:
-        sys.exit(which_item(UserTest(command), items, options, **question))
+        sys.exit(which_item(UserTest(command, reading), items, options, **question))
     if not command or command[0].startswith("-"):
         command = ["pytest", *command]
-    sys.exit(which_test(UserTest(command), str(victim), options, **question))
+    sys.exit(which_test(UserTest(command, reading), str(victim), options, **question))

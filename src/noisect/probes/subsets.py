@@ -19,7 +19,7 @@ _MOST_BYTES = 6 * 1024 * 1024  # Linux's cap, whatever the stack limit
 _POINTER = 8  # bytes in argv for each word
 _HEADROOM = 8192  # for what a #! line or a wrapper adds
 
-Execute = Callable[[Sequence[str]], Finished]
+Execute = Callable[..., Finished]
 
 
 def takes_file(argv: Sequence[str]) -> bool:
@@ -29,7 +29,8 @@ def takes_file(argv: Sequence[str]) -> bool:
 class SubsetCommand:
     """A command that can take every subset of `items` in one and the same form."""
 
-    def __init__(self, argv: Sequence[str], items: Sequence[str]) -> None:
+    def __init__(self, argv: Sequence[str], items: Sequence[str], reading: Reading) -> None:
+        self._reading = reading
         self.by_file = takes_file(argv)
         if self.by_file == Template(argv).has_hole:
             raise InputError(
@@ -47,12 +48,14 @@ class SubsetCommand:
     def run(self, execute: Execute, directory: Path, subset: Sequence[str]) -> Trial:
         if not self.by_file:
             return (
-                _trial(execute, self._template.fill(subset)) if subset else self._baseline(execute)
+                self._trial(execute, self._template.fill(subset))
+                if subset
+                else self._baseline(execute)
             )
         with NamedTemporaryFile("w", encoding="utf-8", dir=directory, suffix=".txt") as file:
             file.writelines(f"{item}\n" for item in subset)
             file.flush()
-            return _trial(execute, self._template.fill(file.name, trusted=True))
+            return self._trial(execute, self._template.fill(file.name, trusted=True))
 
     def _baseline(self, execute: Execute) -> Trial:
         """A run that stands for no items.
@@ -61,14 +64,13 @@ class SubsetCommand:
         takes over, until it fails in turn. Where these all fail equally often, nothing changes.
         """
         stand_in = self._baselines[0]
-        trial = _trial(execute, self._template.fill(stand_in))
+        trial = self._trial(execute, self._template.fill(stand_in))
         if trial.answer is not False and stand_in is self._baselines[0]:
             self._baselines.rotate(-1)
         return trial
 
-
-def _trial(execute: Execute, argv: Sequence[str]) -> Trial:
-    return Reading().trial(execute(argv))
+    def _trial(self, execute: Execute, argv: Sequence[str]) -> Trial:
+        return self._reading.trial(execute(argv, capture=self._reading.capture))
 
 
 def _fits(argv: Sequence[str]) -> bool:

@@ -105,7 +105,7 @@ class VersionProbe:
                 test, testing = self._run(place)
         trial = self._reading.trial(test)
         if trial.answer is None:
-            failed = trial.lapse is None and test.failed()
+            failed = trial.lapse is None and not trial.repeated and test.failed()
             return replace(trial, lapse="failed") if failed else trial
         with self._lock:
             self._tests.append(testing if switched else testing + preparing)
@@ -120,6 +120,7 @@ class VersionProbe:
         return test, monotonic() - started
 
     def _execute(self, argv: Sequence[str], place: Place, **how: Any) -> Finished:
+        how.setdefault("capture", self._reading.once)
         run = self._runner.execute(argv, cwd=place.cwd, env=place.env, **how)
         _require_folder(place, run)
         return run

@@ -103,6 +103,12 @@ class ChangeReport(Report[ChangeResult]):
             failed = [r for r in failed if self._search.changed(version(r.key)) == worse]
         return min(failed, key=lambda record: version(record.key) != result.culprit, default=None)
 
+    def side_of(self, result: ChangeResult, key: Any) -> str | None:
+        version = self._search.version_of(key)
+        if result.verdict == Verdict.NONE:
+            return {0.0: "good end", 1.0: "bad end"}.get(self._search.share_of(version))
+        return "after" if self._search.changed(version) else "before"
+
     def words(self, result: ChangeResult, output: Path | None) -> str:
         found = result.verdict == Verdict.FOUND
         lines: list[str] = []
@@ -120,6 +126,7 @@ class ChangeReport(Report[ChangeResult]):
         facts = {
             "Confidence": result.verdict != Verdict.UNDECIDED and chance(result.confidence),
             **facts,
+            "Per trial": self.per_trial_words,
             "Symptom": _some(result.symptom),
             "Not counted": _some(result.other_failures),
             "First read": self.first,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from noisect.display.text import (
     NOT_REPRODUCED,
@@ -55,6 +56,11 @@ class ItemReport(Report[ItemResult]):
             (r for r in failed if not result.causes or self._search.holds_cause(r.key)), None
         )
 
+    def side_of(self, result: ItemResult, key: Any) -> str | None:
+        if not result.causes:
+            return "overall"
+        return "with" if self._search.holds_cause(key) else "without"
+
     def words(self, result: ItemResult, output: Path | None) -> str:
         lines = [line for cause in result.causes for line in self._cause(cause)]
         facts: dict[str, object] = {}
@@ -73,6 +79,7 @@ class ItemReport(Report[ItemResult]):
             lines += [*(f"    {chance(p):>5}  {item}" for item, p in suspects), ""]
         facts |= {
             "Confidence": result.verdict != Verdict.UNDECIDED and chance(result.confidence),
+            "Per trial": self.per_trial_words,
             "Victim": self._victim,
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "A failure": output,

@@ -70,6 +70,12 @@ class OddReport(Report[OddResult]):
         own = sorted((r for r in own if r.answer is not None), key=lambda record: record.answer)
         return own[-1 if result.pass_fail else len(own) // 2] if own else None
 
+    def side_of(self, result: OddResult, key: Any) -> str | None:
+        arm = self._search.arms[key[0]]
+        if any(odd.arm == arm for odd in result.culprits):
+            return str(arm)
+        return "the rest" if result.culprits else "overall"
+
     def words(self, result: OddResult, output: Path | None) -> str:
         named = [self._effect(odd, result) for odd in result.culprits]
         lines = verdict_lines(result, named)
@@ -93,6 +99,7 @@ class OddReport(Report[OddResult]):
         facts = {
             "Confidence": decided and chance(result.confidence),
             "Typical": not math.isnan(result.typical) and typical,
+            "Per trial": self.per_trial_words,
             "Cleared": f"{len(result.cleared):,} of {counted(len(self._search.arms), 'arm')}",
             "Unreachable": listing(result.unreachable),
             "No reading": listing(missed),

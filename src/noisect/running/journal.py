@@ -190,23 +190,28 @@ class Journal:
     def append(self, question: Question[Any], trial: Trial) -> None:
         output = str(trial.output.relative_to(self.directory)) if trial.output else None
         seconds = None if trial.lapse == "unbuilt" else trial.seconds
-        self.extend([Record(question.id, question.key, trial.answer, seconds, output, trial.ways)])
+        batch = trial.repeated.batch if trial.repeated else None
+        self.extend(
+            [Record(question.id, question.key, trial.answer, seconds, output, trial.ways, batch)]
+        )
 
     def extend(self, records: Sequence[Record]) -> None:
         """Write all of these answers, or none."""
         rows = (
             (self._number, question, json.dumps(key), json.dumps(answer), seconds, output)
-            for question, key, answer, seconds, output, _ in records
+            for question, key, answer, seconds, output, *_ in records
         )
         failures = [(self._number, r.question, json.dumps(r.ways)) for r in records if r.ways]
+        trials = [(self._number, r.question, json.dumps(r.batch)) for r in records if r.batch]
         with self._transaction():
+            self._db.executemany("INSERT INTO trials VALUES (?, ?, ?)", trials)
             self._db.executemany("INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)", rows)
             self._db.executemany("INSERT INTO failures VALUES (?, ?, ?)", failures)
 
     def retract(self, first: int) -> None:
         """Delete the answers from question `first` on."""
         with self._transaction():
-            for table in ("answers", "failures"):
+            for table in ("answers", "failures", "trials"):
                 self._db.execute(
                     f"DELETE FROM {table} WHERE search = ? AND question >= ?", [self._number, first]
                 )

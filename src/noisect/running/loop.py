@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from noisect.errors import InputError, NoisectError
 from noisect.running.executors import adapt
 from noisect.running.figure import Figure
+from noisect.running.pacing import Timed
 from noisect.searches.base import Outcome, Question, Search, Stop, Subject, Verdict
 from noisect.searches.change.symptom import Way, with_ways
 
@@ -24,18 +25,22 @@ if TYPE_CHECKING:
 class Trial:
     """What a probe may return in place of a bare answer, to say more about the test.
 
-    `lapse` says why there is no answer: the build failed, the runner ran no test, or the test
-    failed in a way that gives none. `ways` say how a failure failed, for a search for a change.
+    `lapse` says why there is no answer: the build failed, the runner ran no test, it could not be
+    asked for many trials, or the test failed in a way that gives none.
+    `ways` say how a failure failed, for a search for a change.
     `figure` is the number behind an answer that was printed, and `printed` the text that held it.
+    `repeated` has the trials of a run that was asked for many, and `remark` why it had only one.
     """
 
     answer: Any
     seconds: float | None = None
     output: Path | None = None
-    lapse: Literal["unbuilt", "unrun", "failed"] | None = None
+    lapse: Literal["unbuilt", "unrun", "unrepeated", "failed"] | None = None
     ways: tuple[Way, ...] = ()
     figure: Figure | None = None
     printed: str = ""
+    repeated: Timed | None = None
+    remark: str = ""
 
 
 def run(

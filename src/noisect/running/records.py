@@ -5,6 +5,7 @@ import sqlite3
 from typing import Any, NamedTuple
 
 from noisect.searches.change.symptom import Way, with_ways
+from noisect.stats.repeats import Batch
 
 FORMAT = 1
 
@@ -37,6 +38,12 @@ CREATE TABLE IF NOT EXISTS failures (
     ways TEXT NOT NULL,
     PRIMARY KEY (search, question)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS trials (
+    search INTEGER NOT NULL REFERENCES searches,
+    question INTEGER NOT NULL,
+    counts TEXT NOT NULL,
+    PRIMARY KEY (search, question)
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS notes (
     search INTEGER NOT NULL REFERENCES searches,
     name TEXT NOT NULL,
@@ -53,6 +60,7 @@ class Record(NamedTuple):
     seconds: float | None
     output: str | None  # relative to the journal's directory
     ways: tuple[Way, ...] = ()
+    batch: Batch | None = None
 
     @property
     def told(self) -> tuple[int, Any, Any]:
@@ -79,9 +87,16 @@ def read_records(db: sqlite3.Connection, search: int) -> list[Record]:
     )
     failures = _json_by(db, "failures", "question, ways", search)
     ways = {question: tuple(Way(*way) for way in each) for question, each in failures.items()}
+    batches = {q: Batch(*c) for q, c in _json_by(db, "trials", "question, counts", search).items()}
     return [
         Record(
-            question, json.loads(key), json.loads(answer), seconds, output, ways.get(question, ())
+            question,
+            json.loads(key),
+            json.loads(answer),
+            seconds,
+            output,
+            ways.get(question, ()),
+            batches.get(question),
         )
         for question, key, answer, seconds, output in rows
     ]

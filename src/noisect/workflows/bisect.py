@@ -22,6 +22,7 @@ from noisect.workflows.lineage import Lineage
 from noisect.workflows.opening import Filing, UserTest, open_search
 from noisect.workflows.options import SearchOptions
 from noisect.workflows.past import PastResults
+from noisect.workflows.repeater import Subjects
 from noisect.workflows.searching import OpenSearch
 from noisect.workflows.watching import ChangeWatch
 
@@ -84,8 +85,13 @@ class Bisecting:
             return trial
 
         say(f"Searching {counted(len(versions) - 1, self._lineage.noun)}.")
+        subjects = Subjects(
+            {"low": ends[0], "high": ends[1]}, switch_cost=lambda: search.switch_cost
+        )
         watch = ChangeWatch(search, checked, method.options.jobs)
-        result = self.opened.run(test, self._report, watch, self._past, landmarks=ends)
+        result = self.opened.run(
+            test, self._report, watch, self._past, landmarks=ends, subjects=subjects
+        )
         if logs := method.test.reading.mismatched:
             say(f"{counted(len(logs), 'failure')} did not match --match, such as {logs[-1]}")
         return result
@@ -119,7 +125,7 @@ def open_bisection(method: Method, lineage: Lineage, filing: Filing) -> Iterator
         filing,
         identity={**filing.identity, **{name: value for name, value in chosen.items() if value}},
         settings={"suspects": method.suspects, "past": len(past)},
-        takes_turns=not method.overlap,
+        keeps_files_apart=filing.keeps_files_apart or (method.measured and not method.overlap),
     )
     with open_search(description, method.test, method.options, filing) as opened:
         if past and not opened.journal.records():

@@ -57,7 +57,10 @@ def bisect_commits(method: Method, commits: Commits) -> int:
         **({"copy": sorted(map(str, pinned))} if pinned else {}),
     }
     inputs = input_digests(repo, method.test.words, pinned)
-    filing = Filing(home=repo.state_dir, identity=identity, inputs=inputs)
+    is_local = not Path(method.test.reading.capture.file or "").is_absolute()
+    filing = Filing(
+        home=repo.state_dir, identity=identity, inputs=inputs, keeps_files_apart=is_local
+    )
     for note in span.notes:
         say(note)
     with open_bisection(method, Lineage.of_commits(repo, span), filing) as bisecting:

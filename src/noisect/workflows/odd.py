@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 from noisect.display.text import counted, printable
@@ -17,6 +18,7 @@ from noisect.searches.base import Worse
 from noisect.stats.units import NO_UNIT
 from noisect.workflows.opening import Filing, UserTest, open_search
 from noisect.workflows.options import EXIT_CODES, SearchOptions
+from noisect.workflows.repeater import Subjects
 
 _OTHER_ARM_HEADINGS = ["host", "hostname", "node", "instance", "server", "machine", "series"]
 
@@ -47,7 +49,9 @@ def odd_arm(
             return trial
 
         say(f"Comparing {counted(len(description.arms), 'arm')}.")
-        return opened.conclude(opened.run(timed, report), report)
+        arms = description.arms
+        subjects = Subjects({}, cycle(arms), 1 / len(arms), lambda: probe.switch_cost)
+        return opened.conclude(opened.run(timed, report, subjects=subjects), report)
 
 
 def _report(description: Description, search: Any, test: UserTest) -> Report[Any]:

@@ -57,7 +57,7 @@ class Filing:
         settings: Further settings, for a report.
         inputs: Digests of other files that the test uses, if not just its helper scripts. If one
             has changed, the search starts anew.
-        takes_turns: Whether measurements run one at a time, however many jobs there are.
+        keeps_files_apart: Whether runs take turns or have their own folders, under any jobs.
     """
 
     home: Path | None = None
@@ -65,7 +65,7 @@ class Filing:
     formerly: Json = field(default_factory=dict)
     settings: Json = field(default_factory=dict)
     inputs: Mapping[Path, str] | None = None
-    takes_turns: bool = False
+    keeps_files_apart: bool = False
 
 
 @contextmanager
@@ -74,8 +74,8 @@ def open_search(
 ) -> Iterator[OpenSearch]:
     """Hold the journal of one search, whose `confidence` and `budget` come from the options."""
     filing = filing or Filing()
-    if test.reading.metric.result_file and options.jobs > 1 and not filing.takes_turns:
-        raise InputError("Runs would overwrite each other's --result-file. Leave out --jobs.")
+    if (file := test.reading.capture.file) and options.jobs > 1 and not filing.keeps_files_apart:
+        raise InputError(f"Runs would overwrite each other's {file}. Leave out --jobs.")
     description = replace(description, confidence=options.confidence, budget=options.budget)
     identity = {**description.identity(), **test.identity(), **filing.identity}
     identity |= {"timeout": options.timeout, "on_timeout": options.on_timeout}

@@ -66,6 +66,7 @@ def replayed(saved: SavedSearch) -> Replayed:
 def page_of(saved: SavedSearch) -> Page:
     result, report, charts, instead = replayed(saved)
     saved = instead or saved
+    report.count_trials(result, saved.records)
     example = report.example(result, with_logs(saved.path.parent, saved.records))
     # The verdict that was printed stands, whatever a later rule makes of the same answers.
     answers, words = saved.notes.get("verdict", (None, ""))

@@ -21,6 +21,7 @@ from noisect.workflows.idle import IdleWatch
 from noisect.workflows.leftovers import note_pointed_to
 from noisect.workflows.options import EXIT_CODES, SearchOptions
 from noisect.workflows.pruning import LogPruner, with_logs
+from noisect.workflows.repeater import Repeater, Subjects
 from noisect.workflows.reporting import write_report
 from noisect.workflows.watching import FailureWatch
 
@@ -58,12 +59,17 @@ class OpenSearch:
         *,
         target: Figure | None = None,
         landmarks: Sequence[Any] = (),
+        subjects: Subjects | None = None,
     ) -> Outcome:
         """Go on from the journal's answers, of which the first `past` were never run.
 
-        No test is left running when this ends. `target` and `landmarks` are a `Gauge`'s.
+        No test is left running when this ends. `target` and `landmarks` are a `Gauge`'s, and
+        `subjects` a `Repeater`'s.
         """
-        gauge = None
+        gauge = repeater = None
+        if subjects and self._reading.repeat is not None:
+            repeater = Repeater(self.journal, self._reading, subjects)
+            probe = partial(repeater.read, probe)
         if self._reading.kind == "metric":
             gauge = Gauge(self.journal, self.search, report, self._reading.worse, target, landmarks)
             probe = partial(gauge.read, probe)
@@ -78,8 +84,8 @@ class OpenSearch:
         with progress_for(report, self.search.tests) as progress, ThreadPoolExecutor(jobs) as pool:
 
             def on_answer(question: Question[Any], trial: Trial) -> None:
-                if gauge:
-                    gauge.note()
+                for keeper in filter(None, [gauge, repeater]):
+                    keeper.note()
                 self.journal.append(question, trial)
                 pruner.recorded(question.key, trial)
                 progress.count_test()
@@ -108,12 +114,18 @@ class OpenSearch:
     def conclude(self, result: Outcome, report: Report[Outcome]) -> int:
         """Print the result, and give the exit code."""
         journal, records = self.journal, self.journal.records()
+        report.count_trials(result, records)
         example = report.example(result, with_logs(journal.directory, records))
         output = journal.directory / example.output if example and example.output else None
         note_pointed_to(journal, output)
         if self._options.json:
-            read = (
+            read: dict[str, Any] = (
                 {"unit": report.unit.name, "first_read": report.first.text} if report.first else {}
+            )
+            read |= (
+                {"per_trial": {side: rate._asdict() for side, rate in report.per_trial.items()}}
+                if report.per_trial
+                else {}
             )
             text = as_json(result, **read, output=output, journal=journal.path, seed=journal.seed)
         else:

@@ -20,6 +20,7 @@ from noisect.stats.resemblance import fails_as_within
 from noisect.workflows.leftovers import collection_folder
 from noisect.workflows.opening import Filing, UserTest, open_search
 from noisect.workflows.options import SearchOptions
+from noisect.workflows.repeater import Subjects
 from noisect.workflows.watching import ItemWatch
 
 
@@ -28,7 +29,7 @@ def which_item(
 ) -> int:
     """Search the items listed in the file `source`, print the verdict, and give the exit code."""
     items = _exact_lines(source) if takes_file(test.command) else read_list(source)
-    command = SubsetCommand(test.command, items)
+    command = SubsetCommand(test.command, items, test.reading)
     description = ItemDescription(items=items, find_all=find_all, min_effect=min_effect)
     with open_search(description, test, options, _filing(description)) as opened:
         run = partial(command.run, opened.runner.execute, opened.journal.directory)
@@ -42,7 +43,9 @@ def which_item(
 
         say(f"Searching {counted(len(items), 'item')}.")
         report = ItemReport(opened.search, str(test), lines=items)
-        result = opened.run(probe, report, ItemWatch(opened.search, options.jobs))
+        result = opened.run(
+            probe, report, ItemWatch(opened.search, options.jobs), subjects=_ends(items)
+        )
         return opened.conclude(result, report)
 
 
@@ -52,7 +55,7 @@ def which_test(
     """Search the suite for what pollutes `victim`, print the verdict, and give the exit code."""
     # The journal depends on the tests, so they are listed before there is one.
     with collection_folder(state_home()) as folder:
-        suite = Suite(CommandRunner(folder, folder), test.command, victim)
+        suite = Suite(CommandRunner(folder, folder), test.command, victim, test.reading)
     description = ItemDescription(
         items=suite.items, find_all=find_all, reorder=True, min_effect=min_effect
     )
@@ -65,11 +68,17 @@ def which_test(
         say(f"Searching {counted(len(suite.items), 'test')} for what makes {suite.victim} fail.")
         report = ItemReport(opened.search, str(test), suite.victim)
         watch = ItemWatch(opened.search, options.jobs, victim=True)
-        result = opened.run(partial(suite.run, opened.runner), report, watch)
+        result = opened.run(
+            partial(suite.run, opened.runner), report, watch, subjects=_ends(suite.items)
+        )
         for name in sorted(suite.crashed):
             say(f"{name} ended pytest before the victim ran. Those runs were repeated without it.")
         result = _blame_imports(result, suite, opened.fresh_runner(), options.confidence)
         return opened.conclude(result, report)
+
+
+def _ends(items: Sequence[str]) -> Subjects:
+    return Subjects({"low": [], "high": list(items)})
 
 
 def _exact_lines(source: str) -> list[str]:

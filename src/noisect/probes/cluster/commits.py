@@ -19,6 +19,7 @@ from noisect.probes.git.folders.pool import Folders
 from noisect.probes.git.folders.relocation import Relocation, anchored, spellings
 from noisect.probes.git.folders.spoiling import FolderLab
 from noisect.probes.git.repository import GitError, Repository, git
+from noisect.probes.process.capture import Capture
 from noisect.probes.readers.readings import Reading
 from noisect.probes.scripts import script_digests
 from noisect.probes.versions import VersionProbe
@@ -87,7 +88,7 @@ class ClusterCommits:
     def __call__(self, commit: str) -> Trial:
         # If each side of a coin kept to its own workers, a faulty one would look like a culprit.
         wanted = tossed if commit in (tossed := self._tossed()) else [commit]
-        tested, worker = self._runner.perform(partial(_test, commit), wanted)
+        tested, worker = self._runner.perform(partial(_test, commit, self._reading.capture), wanted)
         self._runner.dispatcher.held[worker] = tested.ready
         self.switch_cost = tested.switch_cost or self.switch_cost
         if tested.mismatched:
@@ -224,8 +225,9 @@ class _Checked:
     output: Path = Path(os.devnull)
 
 
-def _test(commit: str, site: Site) -> _Tested:
+def _test(commit: str, capture: Capture, site: Site) -> _Tested:
     bench: _Bench = site.equipment
+    bench.reading.capture = capture
     trial = bench.probe(commit)
     return _Tested(
         **vars(trial),

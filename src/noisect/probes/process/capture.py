@@ -1,4 +1,4 @@
-"""What is kept of a run beside its log: its stdout, or a file that it wrote."""
+"""What is asked of a run beside its log: its stdout, a file that it writes, or many trials."""
 
 import time
 from contextlib import suppress
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from noisect.errors import InputError
+from noisect.probes.process.repeating import Repeats
 
 STDOUT_KEPT = 1 << 16  # bytes, from its end
 _MOST_BYTES = 256 << 20  # of a result file, which is parsed in memory after every run
@@ -15,6 +16,7 @@ _CLOCK_TICK = 0.02  # seconds. A file's times move in steps of up to half of thi
 class Capture(NamedTuple):
     stdout: bool = False
     file: str | None = None  # from the test's folder
+    repeats: Repeats | None = None
 
 
 NOTHING = Capture()

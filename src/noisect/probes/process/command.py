@@ -19,6 +19,7 @@ from noisect.probes.process.logs import LogFolder
 from noisect.probes.process.nanny import without_nanny_settings
 from noisect.probes.process.output import BoundedOutput, open_log
 from noisect.probes.process.processes import ProcessTrees
+from noisect.probes.process.repeating import repeating
 from noisect.probes.process.replays import without_replays
 
 # A shutdown may signal the test a moment before it signals us.
@@ -66,7 +67,12 @@ class CommandRunner:
         words, env = without_replays(argv, env)
         path = self.logs.next_path()
         result_file = ResultFile((cwd or Path()) / capture.file) if capture.file else None
-        with open_log(path) as file:
+        repeats, own_limit = capture.repeats, self._timeout if timed else math.inf
+        each = own_limit if math.isfinite(own_limit) else None
+        with (
+            open_log(path) as file,
+            repeating(repeats, words, env, each, self._skip_timeouts) as run,
+        ):
             output, printed = BoundedOutput(file), bytearray()
 
             def keep(chunk: bytes) -> None:
@@ -74,11 +80,12 @@ class CommandRunner:
                 printed.extend(chunk)
                 del printed[:-STDOUT_KEPT]
 
-            timeout = min(self._timeout if timed else math.inf, limit)
+            timeout = min(repeats.limit(own_limit) if repeats else own_limit, limit)
             code, seconds = self._execute(
-                words, cwd, env, path.stem, output, keep if capture.stdout else None, timeout
+                run.argv, cwd, run.env, path.stem, output, keep if capture.stdout else None, timeout
             )
             output.finish()
+            forked = run.forked()
             if code is None:
                 output.remark(f"timed out after {timeout:g} s")
             elif number := signal_behind(code):
@@ -91,8 +98,11 @@ class CommandRunner:
         if code != 0 and not timed:  # A failed build is not run again, and its log speaks for it.
             self.logs.spare(path)
         full = None if code == 0 else full_folder(cwd, env)
-        result = result_file.if_written() if result_file and code == 0 else None
-        return Finished(argv, code, seconds, path, text, self._skip_timeouts, full, result)
+        result = result_file.if_written() if result_file and code is not None else None
+        asked = repeats.design if repeats else None
+        return Finished(
+            argv, code, seconds, path, text, self._skip_timeouts, full, result, asked, forked
+        )
 
     def stop(self) -> None:
         """End the tests in flight and start no more. Their `execute` calls raise CancelledError."""

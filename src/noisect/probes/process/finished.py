@@ -11,6 +11,8 @@ from pathlib import Path
 from noisect.errors import NoisectError
 from noisect.probes.process.full_disk import complaints
 from noisect.probes.process.output import last_lines, plain_text
+from noisect.probes.process.repeating import Forked
+from noisect.stats.repeats import Design
 
 SKIP = 125
 _CANNOT_START = {126: "could not be executed", 127: "was not found"}
@@ -25,7 +27,8 @@ class Finished:
     """A test that ran. `code` is None if it timed out. `stdout` is its end, if it was asked for.
 
     `full_folder` is a folder of its own that had no space left when it failed. `result` is the
-    text of its result file, if that was asked for and it wrote one.
+    text of its result file, if that was asked for and it wrote one. `asked` is for a run of many
+    trials, and `forked` is what the plugin for pytest made of that.
     """
 
     argv: Sequence[str]
@@ -36,6 +39,8 @@ class Finished:
     skip_timeout: bool = False
     full_folder: Path | None = None
     result: str | None = None
+    asked: Design | None = None
+    forked: Forked | None = None
 
     @cached_property
     def text(self) -> str:

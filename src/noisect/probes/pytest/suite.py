@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from noisect.errors import InputError
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.process.finished import Finished
+from noisect.probes.readers.counts import scored
+from noisect.probes.readers.readings import Reading
 from noisect.running.loop import Trial
 
 _PLUGIN = Path(__file__).with_name("plugin")
@@ -33,8 +35,14 @@ class Suite:
     A file is an item too if none of its tests is selected, and then stands for importing it.
     """
 
-    def __init__(self, runner: CommandRunner, command: Sequence[str], victim: str) -> None:
-        self._command = command
+    def __init__(
+        self,
+        runner: CommandRunner,
+        command: Sequence[str],
+        victim: str,
+        reading: Reading | None = None,
+    ) -> None:
+        self._command, self._reading = command, reading or Reading()
         listing, events = self._pytest(runner, {})
         if "files" not in events:
             listing.require_space()
@@ -91,9 +99,12 @@ class Suite:
                 f"{'skipped or xfailed' if last else 'did not run'} {self.victim} on its own",
                 "Give pytest what that test needs, or --runxfail if it is marked xfail.",
             )
-        return Trial(answer, test.seconds, test.output)
+        trial = Trial(answer, test.seconds, test.output)
+        return scored(trial, test) if test.asked else trial
 
     def _answer(self, test: Finished, events: Events, *, started: bool) -> bool | None:
+        if test.forked and test.forked.trials is not None:
+            return bool(test.forked.failures) if test.forked.trials and started else None
         if not started:
             return [self.file_of(self.victim), "failed"] in events["uncollected"] or None
         outcomes = {outcome for outcome, _ in events["outcome"]}
@@ -137,7 +148,8 @@ class Suite:
                 "PYTHONPATH": os.pathsep.join(filter(None, [before["PYTHONPATH"], str(_PLUGIN)])),
                 "PYTEST_ADDOPTS": f"{before['PYTEST_ADDOPTS'] or ''} -p noisect_order",
             }
-            test = runner.execute(self._command, env=environment, timed=bool(plan))
+            capture = self._reading.capture if plan else self._reading.once
+            test = runner.execute(self._command, env=environment, timed=bool(plan), capture=capture)
             events: Events = defaultdict(list)
             for line in log.read_text().split("\n")[:-1]:
                 kind, *details = json.loads(line)

@@ -42,7 +42,7 @@ _FORCED = {
     "usepdb": False,
 }
 _collected, _files = [], []
-_running = {}
+_running, _outcomes = {}, set()
 
 
 def _log(*event):
@@ -122,9 +122,26 @@ def pytest_runtestloop(session):
         _log("start", _PLAN["tests"][number][0])
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
     _log("end")
+    # A trial of many is judged by these.
+    session.testsfailed = int(bool(_outcomes & {"failed", "rerun"}))
+    if "skipped" in _outcomes:
+        session.noisect_skipped = True
     return True
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    """The `flaky` plugin logs no failure that it will try again."""
+    report = (yield).get_result()
+    if report.failed and item.nodeid == _running.get("victim"):
+        _note(report)
 
 
 def pytest_runtest_logreport(report):
     if report.nodeid == _running.get("victim"):
-        _log("outcome", report.outcome, report.when)
+        _note(report)
+
+
+def _note(report):
+    _outcomes.add(report.outcome)
+    _log("outcome", report.outcome, report.when)
