@@ -49,6 +49,15 @@ SECTIONS = [
         "tuned on.",
     ),
     Section(
+        "Many trials from one process, beside git-bayesect",
+        "repeats --runs 3",
+        "Mean wall time of the whole command, on generated repositories of 256 commits. A whole "
+        "search by git-bayesect would take up to hours, so its time is the pace of 30 s of its "
+        "real runs, times the mean count of 60 simulated searches. The C project gives only an exit "
+        "code. Under pytest, the next fork is made on the second core. All rows but C were tuned "
+        "on, in simulation.",
+    ),
+    Section(
         "Real machines and histories",
         "real_histories --data FOLDER",
         "Wrong verdicts, searches still open after 3,800 tests, and (mean tests), in 200 runs a "

@@ -89,3 +89,19 @@ def test_the_run_after_a_kill_cleans_up_and_finishes(repo, tmp_path, options):
     assert any((tmp_path / "temp").iterdir()) or repo.git("branch", "--show-current") == ""
     resumed.touch()
     assert bisect(repo, *arguments)[:2] == (0, repo.culprit)
+
+
+def test_with_no_good_commit_it_walks_back_and_reports(repo, tmp_path):
+    with start(repo, "--report", str(tmp_path / "page.md"), *CHECK) as process:
+        assert json.loads(process.communicate(timeout=60)[0])["culprit"] == repo.culprit
+    assert "Break it" in (tmp_path / "page.md").read_text()
+
+
+def test_a_walk_says_when_it_comes_to_the_commit_that_added_the_test(repo, tmp_path):
+    script = f"echo >> {tmp_path}/runs; test $(($(wc -l < {tmp_path}/runs) % 3)) = 0"
+    added = repo.commit("Add a test", {"check": script})
+    repo.commit("Later", {"readme": "3"})
+    with start(repo, "--", "sh", "./check") as process:
+        result = json.loads(process.communicate(timeout=60)[0])
+    assert (result["verdict"], result["candidates"]) == ("ambiguous", [added])
+    assert "may have added the test" in result["reason"]

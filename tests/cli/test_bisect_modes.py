@@ -107,7 +107,7 @@ def test_all_names_each_step(bisect):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("", "with --good"),
+        ("--time", "with --good"),
         ("--values values", "Put {}"),
         ("--values values --bad x", "Leave out --bad"),
         ("--good x --min-effect 2%", "a factor above 1"),

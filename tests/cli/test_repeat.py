@@ -8,6 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from noisect.cli.main import noisect
+from noisect.running.loop import Trial
+from noisect.workflows.advice import RepeatAdvice, repeating
 
 BISECT = ["bisect", "--values", "versions", "--seed", "1"]
 # It counts as `go test` does: one trial in 20 fails, and from version 4 on, one in 4.
@@ -78,3 +80,33 @@ def test_a_mistake_is_explained(options, message):
     done = run(*BISECT, *options, "true")
     assert done.exit_code == 2
     assert message in done.stderr
+
+
+def test_a_plan_counts_runs_of_many_trials():
+    plan = ["plan", "-n", "256", "--after", "1%", "--test-time", "400ms", "--json"]
+    repeats = ["--repeat", "auto", "--trial-time", "4ms"]
+    plain, paced = (json.loads(CliRunner().invoke(noisect, plan + r).stdout) for r in ([], repeats))
+    assert paced["after"] == pytest.approx(1 - 0.99 ** paced["trials"], abs=1e-3)
+    assert paced["typical"]["seconds"] < plain["typical"]["seconds"] / 10
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "advised"),
+    [
+        ("pytest -q", "1 passed in 0.01s", "pytest -q"),
+        ("go test -count=1 ./io", "ok  \tp/io\t0.002s", "go test -count={n} ./io"),
+        ("go test ./io", "ok  \tp/io\t0.39s", None),
+        ("./io", "[==========] 1 test from 1 suite ran. (2 ms total)", "./io --gtest_repeat={n}"),
+        ("./io", "fine", None),
+    ],
+)
+def test_the_command_that_is_advised(command, output, advised):
+    assert repeating(command.split(), output, 0.4) == (advised and advised.split())
+
+
+def test_a_long_search_is_advised_once(tmp_path, capsys):
+    (log := tmp_path / "log").write_text("1 passed in 0.01s")
+    advice = RepeatAdvice(["pytest"])
+    for _ in range(200):
+        advice.see(Trial(False, 0.4, log))
+    assert capsys.readouterr().err.count("--repeat auto") == 1

@@ -1,6 +1,7 @@
 """`noisect which` from its arguments to its verdict."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -70,6 +71,17 @@ def test_a_polluter_is_told_from_its_import(polluter, culprit):
     Path("test_b.py").write_text(f"import os\n{polluter}")
     Path("test_c.py").write_text("def test_c(): pass")
     assert json.loads(which("--json", *PYTEST).stdout)["culprit"] == culprit
+
+
+def test_the_order_of_a_report_picks_the_suspects_and_the_verdict_has_a_command():
+    tests = [f"def test_{name}(): os.environ['X'] = '1'" for name in ("early", "late")]
+    Path("test_b.py").write_text("\n".join(["import os", "def test_c(): pass", *tests]))
+    order = ["test_b.py::test_c", "test_b.py::test_late", PYTEST[1], "test_b.py::test_early"]
+    subprocess.run([*PYTEST[3:], *order, "--junitxml", "run.xml"], capture_output=True)
+    done = which("--order", "run.xml", *PYTEST)
+    assert "Searching 2 tests" in done.stderr
+    assert done.stdout.endswith(f"pytest -p no:randomly test_b.py::test_late {PYTEST[1]}\n")
+    assert "is not XML" in which("--order", "items", *PYTEST).stderr
 
 
 def test_a_polluter_is_found_though_the_next_test_cleans_up():

@@ -26,13 +26,13 @@ _GIT_ONLY = ["good", "bad", "paths", "first_parent", "in_place", "keep", "copy"]
 @click.command(
     short_help="Find the commit that made a test flaky or slow.",
     context_settings={"allow_interspersed_args": False},
-    options_metavar="--good REV [OPTIONS] --",
+    options_metavar="[OPTIONS] --",
 )
 @click.option(
     "--good",
     multiple=True,
     metavar="REV",
-    help="A commit from before the change. Repeat it for several.",
+    help="A commit from before the change. Repeat it for several.  [default: walk back]",
 )
 @click.option(
     "--bad", default="HEAD", show_default=True, metavar="REV", help="A commit from after it."
@@ -118,6 +118,7 @@ def bisect(values: str | None, build: str | None, min_effect: str | None, **argu
 
     \b
     Example:
+      noisect bisect --repeat auto -- pytest tests/test_io.py::test_it
       noisect bisect --good v1.2 -- pytest -x tests/test_io.py
       noisect bisect --good v1.2 --build make --time -- ./bench
     """
@@ -154,8 +155,8 @@ def _check_together(values: str | None, build: str | None, arguments: dict[str, 
                 "With --values, one build would overwrite another. Leave out --jobs, or build in "
                 "COMMAND, in a folder for each value."
             )
-    elif not arguments["good"]:
-        raise click.UsageError("Name a commit from before the change with --good.")
+    elif not arguments["good"] and arguments["reading"].kind != "failure":
+        raise click.UsageError("To measure, name a commit from before the change with --good.")
     elif arguments["in_place"] and max(jobs, keep or 1) > 1:
         other = "--jobs" if jobs > 1 else "--keep"
         raise click.UsageError(f"--in-place has one checkout. Leave out {other} or --in-place.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from noisect.cli.options import MOST_JOBS, confidence_option, seconds, share
+from noisect.cli.options import MOST_JOBS, confidence_option, repeat_option, seconds, share
 from noisect.workflows.options import SearchOptions
 
 # Values beyond these are more likely a slip in the units than a guess.
@@ -73,6 +73,13 @@ def _precision(text: str) -> float:
     metavar="N",
     help="The tests that run at once.",
 )
+@repeat_option
+@click.option(
+    "--trial-time",
+    type=seconds,
+    metavar="TIME",
+    help="With --repeat, what each further trial takes.",
+)
 @confidence_option
 @click.option("--json", is_flag=True, help="Print the plan as one JSON object.")
 def plan(
@@ -84,6 +91,8 @@ def plan(
     noise: float | None,
     test_time: float | None,
     build_time: float | None,
+    repeat: int | None,
+    trial_time: float | None,
     json: bool,
     **given: Any,
 ) -> None:
@@ -108,14 +117,27 @@ def plan(
         raise click.UsageError("Guess how often the test fails with the culprit: --after 10%.")
     if not given["confidence"] < 1:
         raise click.UsageError("--confidence must be a number, such as 0.95.")
+    paced = None
+    if repeat is not None or trial_time:
+        if repeat is None or not (trial_time and test_time) or noise or given["kind"] == "root":
+            raise click.UsageError(
+                "A plan with --repeat needs --trial-time and --test-time, and failure rates of "
+                "bisect, which or odd."
+            )
+        from noisect.running.pacing import planned
+
+        paced = planned(before or 0, after, repeat, test_time, trial_time, build_time or 0)
+        _, before, after, test_time = paced
     switch_cost = _switch_cost(given["kind"], test_time, build_time)
 
     from noisect.report.plan import plan_json, plan_words
     from noisect.running.estimate import estimate
     from noisect.running.scenario import Scenario
+    from noisect.stats.repeats import Design
 
     guess = Scenario(before=before or 0, after=after, noise=noise, switch_cost=switch_cost, **given)
-    click.echo((plan_json if json else plan_words)(guess, estimate(guess), test_time))
+    design = paced.design if paced else Design()
+    click.echo((plan_json if json else plan_words)(guess, estimate(guess), test_time, design))
 
 
 def _candidates(kind: str, candidates: int | None, precision: float | None) -> int:

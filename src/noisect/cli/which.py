@@ -17,6 +17,9 @@ from noisect.workflows.options import SearchOptions
 )
 @click.option("--items", metavar="FILE", help="The suspects, one a line; - for stdin.")
 @click.option("--pytest", "victim", metavar="VICTIM", help="The id of a test that others pollute.")
+@click.option(
+    "--order", metavar="FILE", help="With --pytest, take the order of this JUnit XML report."
+)
 @click.option("--all", "find_all", is_flag=True, help="Go on until every cause is named.")
 @click.option(
     "--min-effect",
@@ -34,6 +37,7 @@ def which(
     command: Sequence[str],
     items: str | None,
     victim: str | None,
+    order: str | None,
     repeat: int | None,
     junit: str | None,
     options: SearchOptions,
@@ -53,6 +57,8 @@ def which(
     """
     if bool(items) == bool(victim):
         raise click.UsageError("Give either --items FILE or --pytest VICTIM.")
+    if order and not victim:
+        raise click.UsageError("--order is for the tests of a suite. It needs --pytest VICTIM.")
     check_repeat(repeat, junit)
 
     from noisect.probes.readers.readings import Reading
@@ -64,4 +70,4 @@ def which(
         sys.exit(which_item(UserTest(command, reading), items, options, **question))
     if not command or command[0].startswith("-"):
         command = ["pytest", *command]
-    sys.exit(which_test(UserTest(command, reading), str(victim), options, **question))
+    sys.exit(which_test(UserTest(command, reading), str(victim), order, options, **question))

@@ -23,6 +23,7 @@ from noisect.display.text import (
 from noisect.report.base import Glimpse, Report
 from noisect.running.records import Record
 from noisect.searches.base import Verdict
+from noisect.searches.change.open_ended import OpenEndedSearch
 from noisect.searches.change.results import Change, ChangeResult
 from noisect.searches.change.search import ChangeSearch
 from noisect.searches.change.wording import IS_PART, IS_WHOLE
@@ -122,9 +123,14 @@ class ChangeReport(Report[ChangeResult]):
         else:
             lines = self._found(result.changes[0]) if found else self._not_found(result)
             none = result.verdict == Verdict.NONE
-            facts = self._evidence(result, *(["Good end", "Bad end"] if none else []))
+            labels = ["Good end", "Bad end"] if none else []
+            if isinstance(self._search, OpenEndedSearch) and not self._search.good_end:
+                labels = ["Oldest", "Bad end"]
+            facts = self._evidence(result, *labels)
         facts = {
-            "Confidence": result.verdict != Verdict.UNDECIDED and chance(result.confidence),
+            "Confidence": result.verdict != Verdict.UNDECIDED
+            and result.confidence
+            and chance(result.confidence),
             **facts,
             "Per trial": self.per_trial_words,
             "Symptom": _some(result.symptom),
@@ -143,6 +149,11 @@ class ChangeReport(Report[ChangeResult]):
             )
         elif found and len(result.changes) == 1 and result.is_part:
             words += f"\n\n{IS_PART} `noisect bisect --all` finds each step."
+        elif self._noun == "commit" and result.verdict == Verdict.NONE and result.before.failures:
+            words += (
+                "\n\nBoth ends have the symptom, so it is older. `noisect bisect` with no --good "
+                "walks back to where it began."
+            )
         elif found and result.reason.endswith(IS_WHOLE):
             words += f"\n\n{IS_WHOLE}"
         return words

@@ -14,6 +14,7 @@ from noisect.display.charts import Bar, Bars, Chart, Plot, Point
 from noisect.display.text import chance, counted, rate
 from noisect.running.records import Record
 from noisect.searches.base import Search, Verdict
+from noisect.searches.change.open_ended import OpenEndedSearch
 from noisect.searches.change.search import ChangeSearch
 from noisect.searches.item.search import ItemSearch
 from noisect.searches.odd.search import OddSearch
@@ -55,7 +56,8 @@ def change_charts(
 
     fall = replay(search, records[past:], entropy, "Bits left to learn. Each halves the suspects.")
     now, result = search.progress(bins=_SLICES), search.current
-    ends = (f"good: {name(versions[0])[:24]}", f"bad: {name(versions[-1])[:24]}")
+    good = (isinstance(search, OpenEndedSearch) and search.good_end) or versions[0]
+    ends = (f"good: {name(good)[:24]}", f"bad: {name(versions[-1])[:24]}")
     belief = [Point(n / len(now.profile), 100 * mass, True) for n, mass in enumerate(now.profile)]
     suspects = [Bar(name(version), p, chance(p), True) for version, p in now.suspects]
     suspects.append(Bar("No change", now.no_change, chance(now.no_change)))

@@ -1,5 +1,6 @@
 """A search among items, in words."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -84,7 +85,19 @@ class ItemReport(Report[ItemResult]):
             "Test": f"{self._command} ({counted(result.tests, 'run')})",
             "A failure": output,
         }
-        return "\n".join([*lines, *facts_table(facts)])
+        return "\n".join([*lines, *facts_table(facts), *self._how_to_see(result)])
+
+    def _how_to_see(self, result: ItemResult) -> list[str]:
+        if not (self._victim and result.causes):
+            return []
+        cause, lines = result.causes[0], [""]
+        if cause.without.failures:
+            lines += ["The victim also fails without it, so it may be flaky on its own too."]
+        # Of a file, only the import is wanted.
+        files = [item for item in cause.items if self._is_file(item)]
+        left_out = [word for file in files for word in ("--deselect", f"{file}::")]
+        words = ["pytest", "-p", "no:randomly", *cause.items, self._victim, *left_out]
+        return [*lines, "To see it:", "", f"    {shlex.join(words)}"]
 
     def _cause(self, cause: Cause) -> list[str]:
         noun, target = ("test", "the victim") if self._victim else ("item", "the test")

@@ -6,12 +6,16 @@ from dataclasses import asdict
 from noisect.display.text import counted, duration
 from noisect.running.estimate import Cost, Estimate
 from noisect.running.scenario import Scenario
+from noisect.stats.repeats import Design
 
 _NOUNS = {"bisect": "commit", "which": "item", "odd": "arm"}
+_ONE_TRIAL = Design()
 _DAY = 86400
 
 
-def plan_words(scenario: Scenario, plan: Estimate, test_time: float | None) -> str:
+def plan_words(
+    scenario: Scenario, plan: Estimate, test_time: float | None, design: Design = _ONE_TRIAL
+) -> str:
     def row(label: str, cost: Cost) -> str:
         time = f"  {_about(cost.time * test_time)}" if test_time else ""
         return f"  {label:<20}{_rounded(cost.tests):>11,} tests{time}"
@@ -28,6 +32,10 @@ def plan_words(scenario: Scenario, plan: Estimate, test_time: float | None) -> s
         f"No method can average under {counted(plan.floor, 'test')}: "
         f"{limit} {plan.bits_a_test:.2g} bits.",
     ]
+    if design.trials > 1:
+        lines.append(
+            f"A test here is a run of {design.trials:,} trials, of which {design.enough} must fail."
+        )
     if scenario.kind == "odd":
         lines.append("That is the cost of being sure; coming upon the arm costs more.")
     if scenario.kind == "root":
@@ -41,11 +49,14 @@ def plan_words(scenario: Scenario, plan: Estimate, test_time: float | None) -> s
     return "\n".join(lines)
 
 
-def plan_json(scenario: Scenario, plan: Estimate, test_time: float | None) -> str:
+def plan_json(
+    scenario: Scenario, plan: Estimate, test_time: float | None, design: Design = _ONE_TRIAL
+) -> str:
     costs = {"typical": plan.typical, "p90": plan.slow, "none": plan.none}
     return json.dumps(
         {
             **asdict(scenario),
+            **(design._asdict() if design.trials > 1 else {}),
             "floor": plan.floor,
             "bits_a_test": plan.bits_a_test,
             "slight": scenario.is_slight,

@@ -11,6 +11,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Literal, Self
 
 from noisect.searches.base import Search, Worse
+from noisect.searches.change.open_ended import OpenEndedSearch
 from noisect.searches.change.search import ChangeSearch
 from noisect.searches.item.search import ItemSearch
 from noisect.searches.odd.search import OddSearch
@@ -81,6 +82,14 @@ class ChangeDescription(Description):
     def _identified(cls, identity: Json) -> Json:
         flags = {"find_all": "all", "strict": "strict", "metric": "reading"}
         return {field: name in identity for field, name in flags.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenEndedDescription(ChangeDescription):
+    """`bisect` with no good end. The versions are the whole history."""
+
+    def search(self, seed: int | None) -> ChangeSearch[Any]:
+        return OpenEndedSearch(**vars(self), seed=seed)
 
 
 @dataclass(frozen=True, kw_only=True)

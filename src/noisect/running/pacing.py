@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from statistics import median
 from typing import NamedTuple
 
-from noisect.stats.repeats import Batch, Costs, Design, FlakeModel, Side, sizes_up_to
+from noisect.stats.repeats import Batch, Costs, Design, FlakeModel, Flakes, Side, sizes_up_to
 
 _FIRST_TRIALS, _GROWTH = 4, 8
 _FAILURES_TO_COUNT = 16  # A first run goes on to so many, to show how they hang together.
@@ -17,6 +17,7 @@ _LONG_RUN = 5  # seconds. Beyond this, see what the start costs before asking fo
 _WORTH_A_CHANGE = 2
 _FAILURES_AT_LOW = 4  # with no culprit: they give that rate well enough to draw a line above it
 _QUICK_START = 0.8  # of the usual one
+_PLANNED_DIGITS = 4  # of a rate: a plan cannot tell finer ones apart
 _LATER_LOOKS = 1.2
 _SHARE_OF_SWITCH = 0.4  # of a bisection's runs follow a switch, when each says nearly a bit
 
@@ -151,3 +152,27 @@ class Pacing:
             return None
         grown = _GROWTH * max(sizes)
         return self._fixed or (min(grown, most) if is_timed else grown)
+
+
+class Planned(NamedTuple):
+    """The failure rates of whole runs, and the mean time of one."""
+
+    design: Design
+    before: float
+    after: float
+    seconds: float
+
+
+def planned(
+    before: float, after: float, trials: int, one_run: float, trial: float, switch: float
+) -> Planned:
+    """For independent trials whose rates and times are known. With `trials` of 0, the best."""
+    flakes, costs = (
+        Flakes.independent(before, after),
+        Costs(max(one_run - trial, trial / 100), trial),
+    )
+    with_switch = costs._replace(start=costs.start + _SHARE_OF_SWITCH * switch)
+    sizes = [trials] if trials else sizes_up_to(with_switch.most_trials())
+    design = flakes.best(sizes, with_switch, counted=True)
+    low, high = flakes.failing(design.trials)[design.enough - 1, :, 0].round(_PLANNED_DIGITS)
+    return Planned(design, float(low), float(high), costs.start + design.trials * trial)

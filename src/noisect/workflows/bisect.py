@@ -15,9 +15,10 @@ from noisect.probes.set_up import CheckedProbe, CodeChecks
 from noisect.probes.versions import VersionProbe
 from noisect.report.change import ChangeReport
 from noisect.report.progress import say
-from noisect.running.descriptions import ChangeDescription
 from noisect.running.loop import Trial
+from noisect.searches.change.open_ended import OpenEndedSearch
 from noisect.searches.change.results import ChangeResult
+from noisect.stats.repeats import Side
 from noisect.workflows.lineage import Lineage
 from noisect.workflows.opening import Filing, UserTest, open_search
 from noisect.workflows.options import SearchOptions
@@ -25,6 +26,16 @@ from noisect.workflows.past import PastResults
 from noisect.workflows.repeater import Subjects
 from noisect.workflows.searching import OpenSearch
 from noisect.workflows.watching import ChangeWatch
+
+_IF_ADDED = (
+    "This one may have added the test: to look further back, give every commit its file with "
+    "--copy PATH."
+)
+_WHY_UNTESTABLE = {
+    "unbuilt": "The build fails there.",
+    "unrun": f"No test runs there. {_IF_ADDED}",
+    "failed": f"They fail in another way. {_IF_ADDED}",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,25 +86,39 @@ class Bisecting:
         """`ready` lists the versions that can be tested with no switch."""
         method, search, versions = self._method, self.opened.search, self._lineage.versions
         search.ready = ready
-        ends = versions[0], versions[-1]
+        has_good_end = self._lineage.has_good_end
+        ends = versions[0 if has_good_end else -1], versions[-1]
+        lapses = set()
         checked = CheckedProbe(probe, ends, code, say)
 
         def test(version: str) -> Trial:
             trial = checked(version)
+            lapses.add(trial.lapse)
             if method.switch_cost is None:
                 search.switch_cost = probe.switch_cost
             return trial
 
-        say(f"Searching {counted(len(versions) - 1, self._lineage.noun)}.")
-        subjects = Subjects(
-            {"low": ends[0], "high": ends[1]}, switch_cost=lambda: search.switch_cost
+        size = counted(len(versions) - 1, self._lineage.noun)
+        say(
+            f"Searching {size}."
+            if has_good_end
+            else f"Walking back for a good commit, up to {size}."
         )
+        known: dict[Side, str] = {"high": ends[1], **({"low": ends[0]} if has_good_end else {})}
+        subjects = Subjects(known, switch_cost=lambda: search.switch_cost)
         watch = ChangeWatch(search, checked, method.options.jobs)
         result = self.opened.run(
             test, self._report, watch, self._past, landmarks=ends, subjects=subjects
         )
         if logs := method.test.reading.mismatched:
             say(f"{counted(len(logs), 'failure')} did not match --match, such as {logs[-1]}")
+        if isinstance(search, OpenEndedSearch) and search.oldest_with_symptom not in (
+            None,
+            versions[0],
+        ):
+            lapses.add("failed" if result.other_failures else None)
+            why = [words for lapse, words in _WHY_UNTESTABLE.items() if lapse in lapses][:1]
+            result = replace(result, reason=" ".join([result.reason, *why]))
         return result
 
     def conclude(self, result: ChangeResult[str]) -> int:
@@ -109,7 +134,7 @@ def open_bisection(method: Method, lineage: Lineage, filing: Filing) -> Iterator
     # Past measurements were taken elsewhere, so they only hint. Past outcomes steer as answers do.
     stepped = history.suspects(lineage) if history and method.measured else set()
     past = history.records(lineage) if history and not method.measured else []
-    description = ChangeDescription(
+    description = lineage.description(
         versions=lineage.versions,
         parents=lineage.parents,
         weights=lineage.weights(suspects, stepped),

@@ -12,7 +12,7 @@ from noisect.probes.git.folders.blueprint import input_digests
 from noisect.probes.git.folders.pool import Folders
 from noisect.probes.git.folders.spoiling import FolderLab
 from noisect.probes.git.folders.untracked import paths_to_copy
-from noisect.probes.git.history import load_range
+from noisect.probes.git.history import load_range, whole_history
 from noisect.probes.git.repository import Repository
 from noisect.report.progress import say
 from noisect.running.descriptions import SPARE_BUILDS
@@ -41,7 +41,8 @@ def bisect_commits(method: Method, commits: Commits) -> int:
     # A killed --in-place search has moved HEAD, and with it the meaning of `--bad HEAD`.
     for note in recover_head(repo, [*commits.good, commits.bad]):
         say(note)
-    span = load_range(repo, commits.good, commits.bad, commits.paths, commits.first_parent)
+    which = commits.bad, commits.paths, commits.first_parent
+    span = load_range(repo, commits.good, *which) if commits.good else whole_history(repo, *which)
     pinned = paths_to_copy(repo, commits.copy)
     if commits.in_place and (tracked := [path for path in pinned if _is_tracked(repo, path)]):
         raise InputError(

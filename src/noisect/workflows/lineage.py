@@ -9,6 +9,7 @@ from noisect.probes.git.hints import hinted
 from noisect.probes.git.history import CommitRange
 from noisect.probes.git.repository import Repository
 from noisect.report.change import Caption
+from noisect.running.descriptions import ChangeDescription, OpenEndedDescription
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,13 @@ class Lineage:
     noun: str
     caption: Callable[[str], Caption]
     hinted: Callable[[str], Container[str]]
+    has_good_end: bool = True  # If not, the versions are the whole history.
 
     @classmethod
     def of_commits(cls, repo: Repository, span: CommitRange) -> Self:
         caption = cache(lambda commit: Caption.of_commit(repo.describe(commit)))
-        return cls(span.commits, span.parents, "commit", caption, partial(hinted, repo, span))
+        hints, vouched = partial(hinted, repo, span), bool(span.identity["good"])
+        return cls(span.commits, span.parents, "commit", caption, hints, vouched)
 
     @classmethod
     def of_values(cls, names: Sequence[str]) -> Self:
@@ -32,6 +35,10 @@ class Lineage:
             return {name for name in names if hint.casefold() in name.casefold()}
 
         return cls(names, None, "value", lambda name: Caption(name, [name]), hinted)
+
+    @property
+    def description(self) -> type[ChangeDescription]:
+        return ChangeDescription if self.has_good_end else OpenEndedDescription
 
     def suspects(self, hint: str) -> set[str]:
         return set(filter(self.hinted(hint).__contains__, self.versions[1:])) if hint else set()

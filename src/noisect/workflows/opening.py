@@ -99,7 +99,7 @@ def open_search(
         journal.note(inputs=digests, settings=settings, command=_command_line(options, journal))
         try:
             opened = OpenSearch(
-                journal, options, kind, description.search(journal.seed), test.reading
+                journal, options, kind, description.search(journal.seed), test.reading, test.command
             )
             if options.scheduler:
                 opened.runner = stack.enter_context(_on_cluster(journal, identity, options))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from noisect.display.charts import Chart, has_data
 from noisect.display.text import counted, duration
 from noisect.errors import InputError
-from noisect.probes.git.history import load_range
+from noisect.probes.git.history import load_range, whole_history
 from noisect.probes.git.repository import Repository
 from noisect.probes.process.output import ESCAPES
 from noisect.report import evidence
@@ -20,7 +20,6 @@ from noisect.report.odd import FamilyReport, OddReport
 from noisect.report.page import Page
 from noisect.report.root import RootReport
 from noisect.running.descriptions import (
-    ChangeDescription,
     Description,
     FamilyDescription,
     ItemDescription,
@@ -93,13 +92,14 @@ def _bisect(saved: SavedSearch) -> Replayed:
     if span := identity.get("range"):
         folder = Path(identity["folder"])
         repo = Repository.discover(folder if folder.is_dir() else Path.cwd())
-        ends = span["good"], span["bad"], span["paths"], span["first_parent"]
-        lineage = Lineage.of_commits(repo, load_range(repo, *ends))
+        good, which = span["good"], (span["bad"], span["paths"], span["first_parent"])
+        commits = load_range(repo, good, *which) if good else whole_history(repo, *which)
+        lineage = Lineage.of_commits(repo, commits)
     else:
         lineage = Lineage.of_values(identity["values"])
     suspects = set[str]().union(*map(lineage.suspects, settings.get("suspects", ())))
     graph = {"versions": lineage.versions, "parents": lineage.parents}
-    description = ChangeDescription.saved(
+    description = lineage.description.saved(
         identity, settings, **graph, weights=lineage.weights(suspects)
     )
     search, past = _search(description, saved), settings.get("past", 0)

@@ -16,6 +16,7 @@ from noisect.running.figure import Figure
 from noisect.running.journal import Journal
 from noisect.running.loop import Trial, run
 from noisect.searches.base import Outcome, Question, Search, Stop
+from noisect.workflows.advice import RepeatAdvice
 from noisect.workflows.gauge import Gauge
 from noisect.workflows.idle import IdleWatch
 from noisect.workflows.leftovers import note_pointed_to
@@ -36,8 +37,10 @@ class OpenSearch:
         kind: str,
         search: Search[Any, Any],
         reading: Reading,
+        command: Sequence[str],
     ) -> None:
         self.journal, self._options, self._kind, self._reading = journal, options, kind, reading
+        self._command = command
         self.search: Any = search
         self.runner = self.fresh_runner()
 
@@ -70,6 +73,8 @@ class OpenSearch:
         if subjects and self._reading.repeat is not None:
             repeater = Repeater(self.journal, self._reading, subjects)
             probe = partial(repeater.read, probe)
+        could_repeat = subjects and self._reading.kind == "failure" and not repeater
+        advice = RepeatAdvice(self._command) if could_repeat else None
         if self._reading.kind == "metric":
             gauge = Gauge(self.journal, self.search, report, self._reading.worse, target, landmarks)
             probe = partial(gauge.read, probe)
@@ -91,6 +96,8 @@ class OpenSearch:
                 progress.count_test()
                 if watch:
                     watch.see(trial)
+                if advice:
+                    advice.see(trial)
                 idle.see(question.subject, trial)
 
             try:

@@ -142,5 +142,5 @@ class ItemWatch(FailureWatch):
 
     def advice(self) -> str:
         if self._victim:
-            return "No other test is needed to break it. Run it alone, and see that it can pass."
+            return "The victim fails alone, so no other test is to blame. See that it can pass."
         return "Run it by hand with a few items, and see that it can pass."

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from noisect.display.text import counted
+from noisect.inputs.junit import read_cases
 from noisect.inputs.lists import is_bare_name, read_lines, read_list
 from noisect.probes.cluster.runner import ClusterRunner
 from noisect.probes.process.command import CommandRunner
@@ -50,12 +51,22 @@ def which_item(
 
 
 def which_test(
-    test: UserTest, victim: str, options: SearchOptions, find_all: bool, min_effect: float
+    test: UserTest,
+    victim: str,
+    order: str | None,
+    options: SearchOptions,
+    find_all: bool,
+    min_effect: float,
 ) -> int:
     """Search the suite for what pollutes `victim`, print the verdict, and give the exit code."""
+    reported = read_cases(order) if order else None
     # The journal depends on the tests, so they are listed before there is one.
     with collection_folder(state_home()) as folder:
         suite = Suite(CommandRunner(folder, folder), test.command, victim, test.reading)
+    if order and reported:
+        suite.follow(reported, order)
+    elif suite.is_seeded:
+        say("Keeping the order that the seed gives.")
     description = ItemDescription(
         items=suite.items, find_all=find_all, reorder=True, min_effect=min_effect
     )

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from noisect.errors import InputError
@@ -65,6 +65,19 @@ def load_range(
     }
     parents = {start: (), **graph}
     return CommitRange(list(parents), parents, identity, notes)
+
+
+def whole_history(
+    repo: Repository, bad: str, paths: Sequence[str] = (), first_parent: bool = False
+) -> CommitRange:
+    """From the oldest commit of the mainline, which nobody has vouched for."""
+    tip = repo.resolve(bad)
+    root = repo.git("rev-list", "--first-parent", "--max-parents=0", tip, "--")
+    if root == tip:
+        advice = _UNSHALLOW if repo.shallow_commits else "Give a later commit as --bad."
+        raise InputError(f"{bad} has no history to search. {advice}")
+    span = load_range(repo, [root], bad, paths, first_parent)
+    return replace(span, identity=span.identity | {"good": []})
 
 
 def _merge_bases(repo: Repository, commit: str, good: str, tip: str, bad: str) -> list[str]:

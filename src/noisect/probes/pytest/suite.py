@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from noisect.errors import InputError
+from noisect.inputs.junit import ReportedCase
 from noisect.probes.process.command import CommandRunner
 from noisect.probes.process.finished import Finished
 from noisect.probes.readers.counts import scored
@@ -59,6 +60,7 @@ class Suite:
         with_tests = self._files_of(self._cases)
         self.items = [file for file in self._files if file not in with_tests]
         self.items += [name for name in self._cases if name != self.victim]
+        self.is_seeded = "seeded" in events
         self._victim_ran = False
         self.crashed: set[str] = set()
         if not self.items:
@@ -66,6 +68,20 @@ class Suite:
                 f"{self.victim} is the only test that was collected. After --, give the command "
                 "that runs the whole suite."
             )
+
+    def follow(self, report: Sequence[ReportedCase], source: str) -> None:
+        """Suspect only the tests that ran before the victim in this report, and in its order."""
+        names = {_reported_as(case.nodeid): name for name, case in self._cases.items()}
+        ran = list(dict.fromkeys(filter(None, (names.get(case[:2]) for case in report))))
+        if self.victim not in ran:
+            raise InputError(
+                f"{source} does not list {self.victim}. Give the report of a run that failed."
+            )
+        earlier = ran[: ran.index(self.victim)]
+        with_tests = self._files_of([*earlier, self.victim])
+        self.items = [file for file in self._files if file not in with_tests] + earlier
+        if not self.items:
+            raise InputError(f"No test ran before {self.victim} in {source}, so none polluted it.")
 
     def file_of(self, item: str) -> str:
         return self._cases[item].file if item in self._cases else item
@@ -155,6 +171,15 @@ class Suite:
                 kind, *details = json.loads(line)
                 events[kind].append(details)
         return test, events
+
+
+def _reported_as(nodeid: str) -> tuple[str, str]:
+    """The class and the name that pytest's JUnit report gives a test."""
+    path, bracket, case = nodeid.partition("[")
+    file, *names = path.split("::")
+    return ".".join([file.removesuffix(".py").replace("/", "."), *names[:-1]]), "".join(
+        names[-1:]
+    ) + bracket + case
 
 
 def _escaped_case(name: str) -> str:

@@ -44,7 +44,7 @@ class History:
             self._arrange(parents)
         elif isinstance(self.versions[0], str):
             self.position(self.versions[0])  # Refuse a repeated name before any test is run.
-        self._mainline = np.flatnonzero(self._first == 1)
+        self.mainline = np.flatnonzero(self._first == 1)
 
     def position(self, version: Hashable) -> int:
         if version not in self._positions:
@@ -92,14 +92,14 @@ class History:
         positions = candidates + 1
         if self._parents is None:
             return [positions, positions - 1]
-        merges = self._mainline[self._mainline.searchsorted(positions)]
+        merges = self.mainline[self.mainline.searchsorted(positions)]
         parents = [parent for v in set(positions.tolist()) for parent in self._parents[v]]
         return [positions, merges, np.array(parents)]
 
     def mainline_around(self, first: int, last: int) -> tuple[int, int]:
         """The last mainline version before one position, and the first that holds another."""
-        before, after = self._mainline.searchsorted([first, last])
-        return int(self._mainline[before - 1]), int(self._mainline[after])
+        before, after = self.mainline.searchsorted([first, last])
+        return int(self.mainline[before - 1]), int(self.mainline[after])
 
     def between(self, low: int, high: int) -> "History":
         """The positions from one mainline version to another that descend from the first."""

@@ -83,14 +83,13 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         self.metric = metric
         self.worse: Worse = worse
         self.ready: Callable[[], Iterable[Subject]] | None = None
-        self._history = History(versions, parents)
-        hints = None if weights is None else checked_hints(weights, self._history)
         least = (LEAST_SHARE if metric else LEAST_ODDS) if min_effect is None else min_effect
+        self._least_effect = least
         # Going on to each change clears what lies between them, and so proves as much as `strict`.
-        sequel = Sequel.FURTHER_CHANGES if find_all else Sequel.COMPARISONS if strict else None
-        self._error_share = shares.STRICT if sequel == Sequel.COMPARISONS else 1
-        begin = partial(_inquiry, metric, least, 1 - self._error_share * (1 - confidence))
-        self._segments = Segments(self._history, begin, hints, sequel)
+        self._sequel = (
+            Sequel.FURTHER_CHANGES if find_all else Sequel.COMPARISONS if strict else None
+        )
+        self._begin(History(versions, parents), weights)
         # The versions that a coin chose between, for the tests under way. Which worker runs such a
         # test must not depend on the choice.
         self.tossed: frozenset[Subject] = frozenset()
@@ -186,6 +185,14 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
             other_failures=first.other_failures,
         )
 
+    def _begin(self, history: History, weights: Sequence[float] | None, share: float = 1) -> None:
+        """Search this history from nothing, with this `share` of the allowed error."""
+        self._history, hints = history, None if weights is None else checked_hints(weights, history)
+        self._error_share = share * (shares.STRICT if self._sequel == Sequel.COMPARISONS else 1)
+        confidence = 1 - self._error_share * (1 - self.confidence)
+        begin = partial(_inquiry, self.metric, self._least_effect, confidence)
+        self._segments = Segments(history, begin, hints, self._sequel)
+
     def _changes(
         self, ends: list[tuple[Segment, Conclusion]]
     ) -> tuple[list[Change[Subject]], list[Subject]]:
@@ -225,7 +232,7 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
         def local(positions: Iterable[int]) -> list[int]:
             return [at for position in positions if (at := segment.local(position)) is not None]
 
-        ready = map(self._history.position, self.ready()) if self.ready else self._idle_places()
+        ready = map(self._position, self.ready()) if self.ready else self._idle_places()
         held = [(local([self._place(key)]), answer) for key, answer in self._early()]
         return Workers(
             self.switch_cost,
@@ -237,7 +244,10 @@ class ChangeSearch(Search[Subject, ChangeResult[Subject]]):
 
     def _place(self, key: Any) -> int:
         name = key[0] if isinstance(key, list) else key
-        return self._history.position(name) if isinstance(name, str) else int(name)
+        return self._position(name) if isinstance(name, str) else int(name)
+
+    def _position(self, version: Any) -> int:
+        return self._history.position(version)
 
     def _learn(self, key: Any, answer: Any) -> None:
         segment, note = self._segments.whole, None

@@ -41,7 +41,8 @@ _FORCED = {
     "tx": [],
     "usepdb": False,
 }
-_collected, _files = [], []
+_SHUFFLERS, _SEED_OPTIONS = ("randomly", "random_order"), ("randomly_seed", "random_order_seed")
+_collected, _files, _seeds = [], [], []
 _running, _outcomes = {}, set()
 
 
@@ -63,8 +64,16 @@ def _described():
         yield item, _file_of(item) + colons + name, function + "#" + str(cases[function])
 
 
+def _has_seed(config):
+    """Whether a plugin shuffles the tests into an order that the user chose."""
+    return _seeds and any(config.pluginmanager.has_plugin(name) for name in _SHUFFLERS)
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config):
+    for name in _SEED_OPTIONS:  # Later, the plugins put a seed of their own there.
+        if not str(getattr(config.option, name, "default")).startswith("default"):
+            _seeds.append(name)
     for name, value in _FORCED.items():
         if hasattr(config.option, name):
             setattr(config.option, name, value)
@@ -101,8 +110,12 @@ def pytest_itemcollected(item):
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session):
     if "tests" not in _PLAN:
-        chosen = set(map(id, session.items))
-        for item, name, place in _described():
+        chosen = {id(item): number for number, item in enumerate(session.items)}
+        described = list(_described())
+        if _has_seed(session.config):
+            described.sort(key=lambda each: chosen.get(id(each[0]), 0))
+            _log("seeded")
+        for item, name, place in described:
             if id(item) in chosen:
                 _log("test", name, _file_of(item), place, item.nodeid)
         _log("files", *_files)
