@@ -105,3 +105,11 @@ def test_a_part_that_failed_by_accident_is_left_for_the_whole_list():
 def test_none_still_takes_under_a_thousand_tests():
     result = find_item(lambda items: False, range(50), seed=0)
     assert (result.verdict, result.tests <= 1000) == ("none", True)
+
+
+def test_the_first_of_many_sure_causes_is_named_without_delay():
+    def is_slow(seed):
+        result = find_item(lambda subset: any(item < 6 for item in subset), range(100), seed=seed)
+        return result.tests > 25 or result.culprit >= 6
+
+    assert_seldom(is_slow)

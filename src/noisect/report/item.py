@@ -91,8 +91,8 @@ class ItemReport(Report[ItemResult]):
         if not (self._victim and result.causes):
             return []
         cause, lines = result.causes[0], [""]
-        if cause.without.failures:
-            lines += ["The victim also fails without it, so it may be flaky on its own too."]
+        if (alone := self._search.at_ends()[0]).failures:
+            lines += [f"The victim also fails alone: {failures(alone)}."]
         # Of a file, only the import is wanted.
         files = [item for item in cause.items if self._is_file(item)]
         left_out = [word for file in files for word in ("--deselect", f"{file}::")]

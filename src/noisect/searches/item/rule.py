@@ -72,6 +72,8 @@ class ItemRule(RateRule):
         singles = [position for position in self.outcomes.answered if subsets.is_single(position)]
         alone = max(singles, key=lambda position: counts(position).failures, default=0)
         fails = counts(alone).failures >= _FAILURES_OF_RIVAL
+        # As with most pollution: it has failed alone every time, and no run without items has.
+        fails |= counts(alone).rate == 1 and counts(0).passes == counts(0).tests > 0
         if not (fails and counts(alone).rate > self.min_effect * counts(0).rate):
             return None
         return self.known.scope.suspect_of((0, alone))
