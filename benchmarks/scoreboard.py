@@ -54,8 +54,8 @@ SECTIONS = [
         "Mean wall time of the whole command, on generated repositories of 256 commits. A whole "
         "search by git-bayesect would take up to hours, so its time is the pace of 30 s of its "
         "real runs, times the mean count of 60 simulated searches. The C project gives only an "
-        "exit code. Under pytest, the next fork is made on the second core. All rows but C were tuned "
-        "on, in simulation.",
+        "exit code. Under pytest, the next fork is made on the second core. All rows but C "
+        "were tuned on, in simulation.",
     ),
     Section(
         "Real machines and histories",
