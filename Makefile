@@ -1,13 +1,15 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
-RUN := $(UV) run --locked --quiet --python $(PYTHON)
+RUN := $(UV) run --locked --quiet --compile-bytecode --python $(PYTHON)
 
 .PHONY: bench reproduce demo test lint
 
 demo: $(UV)
 	$(RUN) --no-dev noisect demo
 
+# The tests start noisect hundreds of times, which must not compile it anew each time.
 test: $(UV)
+	$(RUN) python -m compileall -q src
 	$(RUN) pytest -q -n auto
 
 bench: $(UV)
